@@ -1,0 +1,16 @@
+import type { Desired } from './desired.ts';
+import type { Change, Finding } from './plan.ts';
+import type { State } from './state.ts';
+
+export interface CheckContext {
+  /** Absent when a saved plan is judged again without its files. */
+  readonly desired?: Desired;
+  /** Without a cluster (`validate`, `diff`), `before.cluster` is unknown and both states are drawn from declarations. */
+  readonly before: State;
+  readonly after: State;
+  readonly changes: readonly Change[];
+  /** The principal that will apply, where it is known. */
+  readonly applyAs?: string;
+}
+
+export type Check = (context: CheckContext) => Finding[];

@@ -1,0 +1,32 @@
+/** Why something could not be read. `unread` means that nothing asked for it. */
+export type Why = 'unauthorized' | 'unsupported' | 'no-answer' | 'offline' | 'unread';
+
+export interface Unknown {
+  readonly known: false;
+  readonly why: Why;
+  /** A clause for the user, such as "this principal lacks Describe on topic orders". */
+  readonly detail: string;
+}
+
+/** What was read, or why it was not. An unknown is never "absent" or "empty". */
+export type Known<T> = { readonly known: true; readonly value: T } | Unknown;
+
+export function known<T>(value: T): Known<T> {
+  return { known: true, value };
+}
+
+export function unknown(why: Why, detail: string): Unknown {
+  return { known: false, why, detail };
+}
+
+export const UNREAD: Unknown = unknown('unread', 'it was not read');
+export const OFFLINE: Unknown = unknown('offline', 'no cluster was asked');
+
+export function mapKnown<T, U>(read: Known<T>, convert: (value: T) => U): Known<U> {
+  return read.known ? known(convert(read.value)) : read;
+}
+
+/** For what is only shown, never decided on. */
+export function ifKnown<T>(read: Known<T> | undefined): T | undefined {
+  return read?.known ? read.value : undefined;
+}

@@ -1,0 +1,26 @@
+import type { Change, Command, Finding, Plan, Summary } from './generated/plan.ts';
+
+export type * from './generated/plan.ts';
+
+export function summarize(changes: readonly Change[]): Summary {
+  const count = (action: Change['action']): number => changes.filter((change) => change.action === action).length;
+  return { add: count('create'), change: count('update'), destroy: count('delete') };
+}
+
+export function makePlan(
+  command: Command,
+  changes: Change[],
+  findings: Finding[],
+  cluster: Plan['cluster'] = { name: null, id: null },
+): Plan {
+  return { formatVersion: 1, command, cluster, summary: summarize(changes), changes, findings };
+}
+
+export function refuses(finding: Finding): boolean {
+  return finding.level === 'error' || finding.level === 'blocked';
+}
+
+/** Whether kapply would refuse this plan. */
+export function isRefused(plan: Plan): boolean {
+  return plan.findings.some(refuses);
+}
