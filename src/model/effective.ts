@@ -1,0 +1,83 @@
+import type { Config, ConfigEntry } from './cluster.ts';
+import { COARSER_KEYS } from './config-broker.ts';
+import { TOPIC_CONFIGS } from './config-topic.ts';
+import { canonicalValue } from './config-values.ts';
+import { ifKnown, type Known, known, mapKnown, type Unknown, unknown } from './known.ts';
+import type { BrokerState, State } from './state.ts';
+
+/** The value from the broker's own file or Kafka's default, which applies when nothing dynamic does. */
+function staticValue(entry: ConfigEntry | undefined, key: string): string | undefined {
+  if (entry?.source === 'static' || entry?.source === 'built-in') return entry.value ?? undefined;
+  const layer = entry?.synonyms.find(
+    ({ name, source }) => name === key && (source === 'static' || source === 'built-in'),
+  );
+  return layer?.value ?? undefined;
+}
+
+/** What a broker uses for a key that has no dynamic value. `log.retention.ms` falls back on `log.retention.hours`. */
+export function brokerFallback(broker: BrokerState, key: string): string | undefined {
+  const own = staticValue(broker.described.get(key), key);
+  if (own !== undefined) return own;
+  for (const [coarser, milliseconds] of COARSER_KEYS.get(key) ?? []) {
+    const amount = broker.described.get(coarser)?.value;
+    if (amount && /^-?\d+$/.test(amount)) return amount.startsWith('-') ? '-1' : String(BigInt(amount) * milliseconds);
+  }
+  return undefined;
+}
+
+export function brokerValue(state: State, broker: BrokerState, key: string): string | undefined {
+  return broker.dynamic.get(key) ?? ifKnown(state.brokerDefaults)?.get(key) ?? brokerFallback(broker, key);
+}
+
+/** A value for each broker, in the order of `State.brokers`; a single one where the brokers were not read. */
+export type PerBroker = Known<readonly string[]>;
+
+function inherit(state: State, key: string): PerBroker {
+  const { brokerKey, default: builtIn } = TOPIC_CONFIGS.get(key) ?? {};
+  const seen = state.inherited.get(key);
+  const reads = [...state.brokers.values()];
+  const gap = [state.brokerDefaults, ...reads].find((read): read is Unknown => !read.known);
+  const online = state.cluster.known;
+  const values =
+    brokerKey && online && !gap
+      ? reads.map((read) => (read.known ? (brokerValue(state, read.value, brokerKey) ?? seen ?? builtIn) : undefined))
+      : [brokerKey ? (ifKnown(state.brokerDefaults)?.get(brokerKey) ?? seen) : (seen ?? builtIn)];
+  if (values.length > 0 && values.every((value) => value !== undefined)) {
+    return known(values.map((value) => canonicalValue(key, value)));
+  }
+  return gap ?? unknown(online ? 'unsupported' : 'offline', `the brokers' default for ${key} is not known`);
+}
+
+const inheritedByState = new WeakMap<State, Map<string, PerBroker>>();
+
+/** What a topic with no override of this key gets. */
+export function inheritedValues(state: State, key: string): PerBroker {
+  const cache = inheritedByState.get(state) ?? new Map<string, PerBroker>();
+  if (!cache.has(key)) inheritedByState.set(state, cache.set(key, inherit(state, key)));
+  return cache.get(key) as PerBroker;
+}
+
+/** The inherited value, where it is known and all brokers agree on it. */
+export function inheritedValue(state: State, key: string): string | undefined {
+  const values = ifKnown(inheritedValues(state, key));
+  return values?.every((value) => value === values[0]) ? values[0] : undefined;
+}
+
+/** The values in force for a topic with these overrides. */
+export function effectiveValues(state: State, overrides: Known<Config>, key: string): PerBroker {
+  if (!overrides.known) return overrides;
+  const own = overrides.value.get(key);
+  return own === undefined ? inheritedValues(state, key) : known([canonicalValue(key, own)]);
+}
+
+/** The strictest `min.insync.replicas` that any leader of the topic could apply. */
+export function effectiveMinIsr(state: State, overrides: Known<Config>): Known<number> {
+  return mapKnown(effectiveValues(state, overrides, 'min.insync.replicas'), (values) =>
+    Math.max(...values.map(Number)),
+  );
+}
+
+/** How many brokers can fail before `acks=all` writes stop. Kafka caps the minimum at the replica count. */
+export function spareReplicas(replicationFactor: number, minIsr: number): number {
+  return replicationFactor - Math.min(minIsr, replicationFactor);
+}
