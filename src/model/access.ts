@@ -1,22 +1,26 @@
+import type { SecretRef } from './desired.ts';
 import type { Origin, Written } from './source.ts';
 
-export type AclResourceType = 'topic' | 'group' | 'cluster' | 'transactionalId' | 'delegationToken' | 'user';
+export const ACL_RESOURCE_TYPES = ['topic', 'group', 'cluster', 'transactionalId', 'delegationToken', 'user'] as const;
+export type AclResourceType = (typeof ACL_RESOURCE_TYPES)[number];
 
-export type AclOperation =
-  | 'All'
-  | 'Read'
-  | 'Write'
-  | 'Create'
-  | 'Delete'
-  | 'Alter'
-  | 'Describe'
-  | 'ClusterAction'
-  | 'DescribeConfigs'
-  | 'AlterConfigs'
-  | 'IdempotentWrite'
-  | 'CreateTokens'
-  | 'DescribeTokens'
-  | 'TwoPhaseCommit';
+export const ACL_OPERATIONS = [
+  'All',
+  'Read',
+  'Write',
+  'Create',
+  'Delete',
+  'Alter',
+  'Describe',
+  'ClusterAction',
+  'DescribeConfigs',
+  'AlterConfigs',
+  'IdempotentWrite',
+  'CreateTokens',
+  'DescribeTokens',
+  'TwoPhaseCommit',
+] as const;
+export type AclOperation = (typeof ACL_OPERATIONS)[number];
 
 /** One binding. All seven fields are its identity. */
 export interface Acl {
@@ -49,8 +53,58 @@ export interface ScramCredential {
   readonly iterations: number;
 }
 
+export interface DesiredPrincipal {
+  readonly origin: Origin;
+  /** It has a grant key, so its undeclared ACLs are removed. */
+  readonly ownsAcls: boolean;
+  readonly deleted: boolean;
+}
+
+/** It owns every key of its entity, so one without values removes the quota. */
+export interface DesiredQuota {
+  readonly entity: QuotaEntity;
+  readonly origin: Origin;
+  readonly values: ReadonlyMap<string, Written<number>>;
+}
+
+export interface DesiredCredential {
+  readonly origin: Origin;
+  /** Not compared when absent. */
+  readonly iterations?: number;
+  readonly password: SecretRef;
+}
+
+/** It owns every mechanism of its user. */
+export interface DesiredScram {
+  readonly origin: Origin;
+  readonly credentials: ReadonlyMap<ScramMechanism, DesiredCredential>;
+}
+
 /** What the files say about access, with shorthands expanded. */
 export interface DesiredAccess {
+  /** A binding that is granted in several places is here once for each. */
   readonly grants: readonly Written<Acl>[];
-  readonly principals: ReadonlyMap<string, { origin: Origin; ownsAcls: boolean; deleted: boolean }>;
+  readonly principals: ReadonlyMap<string, DesiredPrincipal>;
+  /** Topics that have `producers` (Write) or `consumers` (Read), with the place of that key. */
+  readonly listedTopics: Readonly<Record<'Write' | 'Read', ReadonlyMap<string, Origin>>>;
+  /** By `quotaName`. */
+  readonly quotas: ReadonlyMap<string, DesiredQuota>;
+  /** By user name, without `User:`. */
+  readonly scram: ReadonlyMap<string, DesiredScram>;
+  /** Principals, and quotas by `quotaName`, that `only` leaves out here. They are never pruned. */
+  readonly elsewhere: ReadonlySet<string>;
+}
+
+export const NO_ACCESS: DesiredAccess = {
+  grants: [],
+  principals: new Map(),
+  listedTopics: { Write: new Map(), Read: new Map() },
+  quotas: new Map(),
+  scram: new Map(),
+  elsewhere: new Set(),
+};
+
+/** The name that quotas and SCRAM know this principal by, if it is a user. */
+export function userOf(principal: string): string | undefined {
+  return principal.startsWith('User:') ? principal.slice('User:'.length) : undefined;
 }

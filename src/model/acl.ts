@@ -1,0 +1,61 @@
+import { ACL_OPERATIONS, ACL_RESOURCE_TYPES, type Acl, type AclOperation, type AclResourceType } from './access.ts';
+
+/** The only name that Kafka accepts for the cluster resource. */
+export const CLUSTER_NAME = 'kafka-cluster';
+/** As a literal resource name or a host, it matches every one. */
+export const WILDCARD = '*';
+export const EVERYONE = 'User:*';
+
+export type AclResource = Pick<Acl, 'resourceType' | 'pattern' | 'resourceName'>;
+
+export const CLUSTER_RESOURCE: AclResource = {
+  resourceType: 'cluster',
+  pattern: 'literal',
+  resourceName: CLUSTER_NAME,
+};
+
+/** Equal exactly when all seven fields are. Names may hold any character, so their lengths mark where they end. */
+export function aclKey(acl: Acl): string {
+  const { principal, host } = acl;
+  return `${principal.length} ${principal} ${host.length} ${host} ${acl.permission} ${acl.operation} ${resourceKey(acl)}`;
+}
+
+export function resourceKey(resource: AclResource): string {
+  return `${resource.resourceType} ${resource.pattern} ${resource.resourceName}`;
+}
+
+export function isWildcard(resource: AclResource): boolean {
+  return resource.pattern === 'literal' && resource.resourceName === WILDCARD;
+}
+
+function speller<T extends string>(words: readonly T[]): (text: string) => T | undefined {
+  const plain = (text: string): string => text.replace(/[\s_-]/g, '').toLowerCase();
+  const byPlain = new Map(words.map((word) => [plain(word), word]));
+  return (text) => byPlain.get(plain(text));
+}
+
+/** Takes `DescribeConfigs`, `DESCRIBE_CONFIGS`, `describe-configs` and the like. */
+export const parseOperation: (text: string) => AclOperation | undefined = speller(ACL_OPERATIONS);
+/** Takes `transactionalId`, `TRANSACTIONAL_ID`, `transactional-id` and the like. */
+export const parseResourceType: (text: string) => AclResourceType | undefined = speller(ACL_RESOURCE_TYPES);
+
+/** Whether it has the `Type:name` form that Kafka requires. */
+export function isPrincipal(text: string): boolean {
+  return /^[^\s:]+:./s.test(text);
+}
+
+/** The list under this key, which is added if it is missing. */
+export function listAt<K, V>(lists: Map<K, V[]>, key: K): V[] {
+  let list = lists.get(key);
+  if (!list) {
+    list = [];
+    lists.set(key, list);
+  }
+  return list;
+}
+
+export function byPrincipal(acls: Iterable<Acl>): Map<string, Acl[]> {
+  const lists = new Map<string, Acl[]>();
+  for (const acl of acls) listAt(lists, acl.principal).push(acl);
+  return lists;
+}
