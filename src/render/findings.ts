@@ -1,0 +1,69 @@
+import type { Finding, Level, Source } from '../model/plan.ts';
+import { refuses } from '../model/plan.ts';
+import { describeSource } from '../model/source.ts';
+import { indent, type Paint, type Style } from './paint.ts';
+import { printable, printableLine } from './printable.ts';
+
+/** Worst first. */
+const LEVELS: readonly Level[] = ['error', 'blocked', 'warning', 'note'];
+const LOOKS: Record<Level, { mark: string; word: string; style: Style }> = {
+  error: { mark: '!', word: 'Error', style: 'red' },
+  blocked: { mark: '!', word: 'Blocked', style: 'magenta' },
+  warning: { mark: '!', word: 'Warning', style: 'yellow' },
+  note: { mark: 'i', word: 'Note', style: 'cyan' },
+};
+const EXCERPT_REACH = 80;
+
+export function worstFirst(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted((a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level));
+}
+
+export function findingLabel(finding: Finding, paint: Paint): string {
+  const { mark, word, style } = LOOKS[finding.level];
+  return paint(style, `${mark} ${finding.allowed ? 'Allowed' : word} (${printable(finding.code)})`);
+}
+
+/** The message, led by the resource unless it names that itself. */
+export function subjectAndMessage({ kind, resource, message }: Finding): string {
+  if (resource === undefined || kind === undefined) return message;
+  const words = message.split(/[\s"'`]+/);
+  const named = words.some((word) => word.replace(/[,:;]$/, '') === resource);
+  return named ? message : `${kind === 'broker-defaults' ? 'broker defaults' : `${kind} ${resource}`}: ${message}`;
+}
+
+/** What the user can do about it. Not yet made printable. */
+export function remedyLines(finding: Finding): string[] {
+  const hint = finding.hint === undefined ? [] : finding.hint.split('\n');
+  if (finding.level !== 'blocked' || finding.token === undefined) return hint;
+  return [...hint, 'To go ahead, add this under `allow:` or pass it to --allow:', `  ${finding.token}`];
+}
+
+function excerptLines(source: Source, excerpt: string, paint: Paint): string[] {
+  const column = source.column - 1;
+  const [start, end] = [Math.max(0, column - EXCERPT_REACH), column + EXCERPT_REACH];
+  const left = (start > 0 ? '...' : '') + printable(excerpt.slice(start, column));
+  const line = (start > 0 ? '...' : '') + printable(excerpt.slice(start, end)) + (end < excerpt.length ? '...' : '');
+  const gutter = String(source.line);
+  return [
+    `${paint('dim', `${gutter} |`)} ${line}`,
+    `${paint('dim', `${' '.repeat(gutter.length)} |`)} ${' '.repeat(left.length)}${paint('red', '^')}`,
+  ];
+}
+
+function placeLines(finding: Finding, underChange: boolean, paint: Paint): string[] {
+  const { source, excerpt, level } = finding;
+  if (!source || (underChange && level !== 'error')) return [];
+  const place = paint('dim', `at ${printable(describeSource(source))}`);
+  return excerpt !== undefined && refuses(finding) ? [place, ...excerptLines(source, excerpt, paint)] : [place];
+}
+
+/** `underChange` leaves out what the change above it already says. */
+export function findingLines(finding: Finding, underChange: boolean, paint: Paint): string[] {
+  const message = printable(underChange ? finding.message : subjectAndMessage(finding));
+  const body = [
+    ...(finding.details ?? []).map(printableLine),
+    ...placeLines(finding, underChange, paint),
+    ...remedyLines(finding).map(printableLine),
+  ];
+  return [`${findingLabel(finding, paint)}: ${message}`, ...indent(body, 2)];
+}

@@ -1,0 +1,82 @@
+import { type Plan, refuses, type Status } from '../model/plan.ts';
+import { auditBlocks } from './audit.ts';
+import { type Block, changeBlocks, changeTitle, findingBlock, gather, sign } from './blocks.ts';
+import { indent, type Paint, type Style } from './paint.ts';
+import { printable, printableLine } from './printable.ts';
+import { hasResults, verdict } from './verdict.ts';
+
+const RESULTS: readonly { status: Status; apply: string; dryRun: string; style: Style }[] = [
+  { status: 'applied', apply: 'Applied', dryRun: 'Accepted', style: 'green' },
+  { status: 'skipped', apply: 'Skipped', dryRun: 'Not checked', style: 'yellow' },
+  { status: 'failed', apply: 'Failed', dryRun: 'Rejected', style: 'red' },
+];
+
+/** Which cluster this is about. `name` marks up the parts that users and brokers chose. */
+export function heading(plan: Plan, name: (text: string) => string): string | undefined {
+  const { cluster, command, checked } = plan;
+  if (command === 'validate') {
+    return checked?.clusters?.length ? `Validated for ${checked.clusters.map(name).join(', ')}` : undefined;
+  }
+  if (command === 'diff') {
+    const chosen = cluster.name === null ? '' : ` for ${name(cluster.name)}`;
+    return `Comparing two declarations${chosen}. No cluster was asked, so losses are not measured`;
+  }
+  if (cluster.id === null && cluster.address === undefined) return undefined;
+  const parts = [
+    cluster.name !== null && name(cluster.name),
+    cluster.address !== undefined && `at ${name(cluster.address)}`,
+    cluster.id && `(id ${name(cluster.id)})`,
+  ];
+  return `Cluster ${parts.filter(Boolean).join(' ')}`;
+}
+
+export function planBlocks(plan: Plan, paint: Paint): Block[] {
+  return plan.command === 'audit' ? auditBlocks(plan, paint) : changeBlocks(plan, paint);
+}
+
+/** kapply has shown the plan already, so this says only how each change ended, and only if some did not end well. */
+function resultParagraphs(plan: Plan, paint: Paint): string[][] {
+  const allApplied = plan.changes.every((change) => change.status === 'applied');
+  const lists = RESULTS.flatMap(({ status, apply, dryRun, style }) => {
+    const lines = plan.changes
+      .filter((change) => change.status === status)
+      .flatMap((change) => [
+        `${sign(change.action, false, paint)} ${printable(changeTitle(change))}`,
+        ...(change.error === undefined ? [] : [`    ${printableLine(change.error)}`]),
+      ]);
+    if (allApplied || lines.length === 0) return [];
+    return [[paint(style, `${plan.command === 'dry-run' ? dryRun : apply}:`), ...indent(lines, 2)]];
+  });
+  const { entries, alone } = gather(plan);
+  const findings = [...entries.flatMap((entry) => entry.findings.filter(refuses)), ...alone];
+  return [...lists, ...findings.map((finding) => indent(findingBlock(finding, paint).lines, 2))];
+}
+
+export function patchLines(patch: string, paint: Paint): string[] {
+  const styles: Record<string, Style> = { '+': 'green', '-': 'red', '@': 'cyan' };
+  return patch
+    .replace(/\r?\n$/, '')
+    .split(/\r?\n/)
+    .map((line) => {
+      const style = styles[line.charAt(0)];
+      return style ? paint(style, printableLine(line)) : printableLine(line);
+    });
+}
+
+export function renderText(plan: Plan, paint: Paint): string {
+  const top = heading(plan, (text) => paint('bold', printable(text)));
+  const { headline, remark, good } = verdict(plan);
+  const margin = plan.changes.length > 0 ? 2 : 0;
+  const paragraphs = [
+    top === undefined ? [] : [top],
+    ...(hasResults(plan)
+      ? resultParagraphs(plan, paint)
+      : planBlocks(plan, paint).map((block) => indent(block.lines, margin))),
+    plan.patch ? patchLines(plan.patch, paint) : [],
+    [paint('bold', paint(good ? 'green' : 'red', headline)), ...(remark === undefined ? [] : [remark])],
+  ];
+  return `${paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
+}

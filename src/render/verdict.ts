@@ -1,0 +1,113 @@
+import { type Command, isRefused, type Level, type Plan, type Status } from '../model/plan.ts';
+import { count, digits } from '../model/words.ts';
+
+/** The closing lines. They hold only counts and fixed words, so they are safe in any format. */
+export interface Verdict {
+  readonly headline: string;
+  readonly remark?: string;
+  readonly good: boolean;
+}
+
+function tally(plan: Plan, levels: readonly Level[]): string {
+  const nouns = { error: 'error', blocked: 'blocking finding', warning: 'warning', note: 'note' };
+  return levels
+    .map((level) => ({ level, n: plan.findings.filter((finding) => finding.level === level).length }))
+    .filter(({ n }) => n > 0)
+    .map(({ level, n }) => count(n, nouns[level]))
+    .join(', ');
+}
+
+function refusals(plan: Plan): string {
+  return tally(plan, ['error', 'blocked']);
+}
+
+function stopped(plan: Plan): Verdict {
+  return { headline: `Stopped by ${refusals(plan)}.`, good: false };
+}
+
+/** Whether kapply got as far as sending changes. */
+export function hasResults(plan: Plan): boolean {
+  return plan.changes.some((change) => change.status !== undefined);
+}
+
+function planned(plan: Plan): Verdict {
+  const { add, change, destroy } = plan.summary;
+  const good = !isRefused(plan);
+  if (plan.changes.length === 0) {
+    if (!good) return stopped(plan);
+    const headline = plan.command === 'diff' ? 'No changes between the two declarations.' : 'No changes.';
+    return { headline, good };
+  }
+  const headline = `Plan: ${digits(add)} to add, ${digits(change)} to change, ${digits(destroy)} to destroy.`;
+  if (good) return { headline, good };
+  const outcome = plan.command === 'apply' ? 'Nothing was applied' : 'This plan cannot be applied';
+  return { headline, remark: `${outcome}: ${refusals(plan)}.`, good };
+}
+
+function applied(plan: Plan): Verdict {
+  if (!hasResults(plan)) return planned(plan);
+  const having = (status: Status): number => plan.changes.filter((change) => change.status === status).length;
+  const [done, failed, skipped] = [having('applied'), having('failed'), having('skipped')].map(digits);
+  const sound = having('failed') === 0 && !isRefused(plan);
+  if (plan.command === 'dry-run') {
+    const headline = `Dry run: ${done} accepted, ${failed} rejected, ${skipped} not checked.`;
+    return { headline, remark: 'Nothing was changed.', good: sound };
+  }
+  if (!sound || having('skipped') > 0) {
+    const headline = `Apply incomplete: ${done} applied, ${failed} failed, ${skipped} skipped.`;
+    return { headline, remark: 'Run kplan to see what is left.', good: false };
+  }
+  const { add, change, destroy } = plan.summary;
+  const headline = `Apply complete: ${digits(add)} added, ${digits(change)} changed, ${digits(destroy)} destroyed.`;
+  return { headline, good: true };
+}
+
+function drifted(plan: Plan): Verdict {
+  if (plan.changes.length === 0) return isRefused(plan) ? stopped(plan) : { headline: 'No drift.', good: true };
+  const { add, change, destroy } = plan.summary;
+  const headline = `Drift: ${digits(change)} changed, ${digits(add)} missing, ${digits(destroy)} not declared.`;
+  if (isRefused(plan)) return { headline, remark: stopped(plan).headline, good: false };
+  if (plan.patch === undefined) {
+    return { headline, remark: '`kplan drift --adopt` writes the live values into the files.', good: false };
+  }
+  const remark = plan.patch === '' ? 'No file was changed.' : 'The patch was written to the files.';
+  return { headline, remark, good: false };
+}
+
+function checkedScope({ checked }: Plan): string {
+  if (!checked) return '';
+  const files = checked.files === undefined ? '' : ` in ${count(checked.files, 'file')}`;
+  const clusters = checked.clusters?.length ? `, for ${count(checked.clusters.length, 'cluster')}` : '';
+  return count(checked.topics, 'topic') + files + clusters;
+}
+
+function validated(plan: Plan): Verdict {
+  const scope = checkedScope(plan);
+  if (isRefused(plan)) {
+    return { headline: `Not valid: ${refusals(plan)}.`, remark: scope ? `Checked ${scope}.` : undefined, good: false };
+  }
+  const warnings = tally(plan, ['warning']);
+  return { headline: `Valid${scope && `: ${scope}`}${warnings && `, with ${warnings}`}.`, good: true };
+}
+
+function audited(plan: Plan): Verdict {
+  if (!plan.checked && isRefused(plan)) return stopped(plan);
+  const scope = checkedScope(plan);
+  const found = tally(plan, ['error', 'blocked', 'warning', 'note']) || 'no findings';
+  const good = plan.findings.every((finding) => finding.level === 'note');
+  return { headline: `Audit${scope && ` of ${scope}`}: ${found}.`, good };
+}
+
+const VERDICTS: Record<Command, (plan: Plan) => Verdict> = {
+  plan: planned,
+  diff: planned,
+  apply: applied,
+  'dry-run': applied,
+  drift: drifted,
+  validate: validated,
+  audit: audited,
+};
+
+export function verdict(plan: Plan): Verdict {
+  return VERDICTS[plan.command](plan);
+}
