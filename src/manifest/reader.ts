@@ -1,0 +1,142 @@
+import { dirname, resolve } from 'node:path';
+import type { SecretRef } from '../model/desired.ts';
+import { error } from '../model/finding.ts';
+import type { Finding } from '../model/plan.ts';
+import { at, describeSource, type Origin, type SourceFile, type Written } from '../model/source.ts';
+import { suggest } from '../model/suggest.ts';
+import { isBlank, itemsOf, type YamlNode } from '../model/yaml.ts';
+
+const PLACEHOLDER = /\$\$\{|\$\{([^{}]*)(\}?)/g;
+const SECRET_REFERENCE = /^\$\{(env|file):(.+)\}$/s;
+const VARIABLE_NAME = /^[\w.-]+$/;
+const LITERAL_HINT = 'Write ${name} for a variable, or $${ for a literal ${';
+const LARGEST_INT = 2 ** 31 - 1;
+
+export interface ReaderContext {
+  readonly cluster?: string;
+  readonly vars: ReadonlyMap<string, string>;
+  /** Each file's absolute path. */
+  readonly paths: ReadonlyMap<SourceFile, string>;
+}
+
+/**
+ * Reads nodes that passed the schema, as one cluster sees them. Each method fills in variables, and gives undefined
+ * for an absent node or after it has reported a fault.
+ */
+export class Reader {
+  readonly findings: Finding[] = [];
+  private readonly context: ReaderContext;
+  private readonly reported = new Set<string>();
+
+  constructor(context: ReaderContext) {
+    this.context = context;
+  }
+
+  /** A fault in a profile or an anchor is reported once, however many topics use it. */
+  report(code: string, message: string, origin: Origin, hint?: string): undefined {
+    const identity = `${origin.file.name}:${origin.offset}:${message}`;
+    if (this.reported.has(identity)) return;
+    this.reported.add(identity);
+    this.findings.push(error(code, message, { ...at(origin), ...(hint ? { hint } : {}) }));
+  }
+
+  duplicate(what: string, first: Origin, second: Origin, hint = 'Keep one of them'): undefined {
+    const place = describeSource(first.file.locate(first.offset));
+    return this.report('duplicate', `${what} is declared twice; the first is at ${place}`, second, hint);
+  }
+
+  /** Secret references are refused, unless `secrets` is there to read them. */
+  text(node: YamlNode | undefined, secrets?: (reference: string) => string): string | undefined {
+    if (node?.kind !== 'scalar') return node && this.report('schema', 'This must be a single value', node);
+    return node.text.includes('${') ? this.fill(node.text, node, secrets) : node.text;
+  }
+
+  /** Text that may not be empty. */
+  name(node: YamlNode | undefined): string | undefined {
+    const text = this.text(node);
+    if (!node || text === undefined || text.trim() !== '') return text;
+    return this.report('schema', 'A name or pattern cannot be blank', node, 'Fill it in or remove it');
+  }
+
+  /** A list of names, or a lone one. */
+  names(node: YamlNode | undefined): Written<string>[] {
+    return itemsOf(node).flatMap((origin) => {
+      const value = this.name(origin);
+      return value === undefined ? [] : [{ value, origin }];
+    });
+  }
+
+  integer(node: YamlNode | undefined, what: string, least: number): number | undefined {
+    const text = this.text(node);
+    if (!node || text === undefined) return undefined;
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= least && value <= LARGEST_INT) return value;
+    const found = isBlank(node) ? 'but it is empty' : `not ${text}`;
+    return this.report('schema', `${what} must be a whole number from ${least} to ${LARGEST_INT}, ${found}`, node);
+  }
+
+  flag(node: YamlNode | undefined): boolean | undefined {
+    const text = this.text(node)?.toLowerCase();
+    if (!node || text === undefined) return undefined;
+    if (text === 'true' || text === 'false') return text === 'true';
+    return this.report('schema', 'This must be true or false', node);
+  }
+
+  /** Whether the whole value is `${env:…}` or `${file:…}`. */
+  isSecret(node: YamlNode): boolean {
+    return node.kind === 'scalar' && SECRET_REFERENCE.test(node.text);
+  }
+
+  /** A reference, unread, with a file's path made absolute. Anything else is refused without being quoted. */
+  secret(node: YamlNode, what: string): SecretRef | undefined {
+    const [, kind, target] = (node.kind === 'scalar' && SECRET_REFERENCE.exec(node.text)) || [];
+    if (kind === undefined || target === undefined) {
+      const hint = 'Write "${env:NAME}" or "${file:PATH}", and change the secret if it was ever committed';
+      return this.report('secret', `${what} is a secret, so it cannot be written in the file`, node, hint);
+    }
+    const filled = this.fill(target, node);
+    return filled === undefined ? undefined : { secret: this.reference(kind, filled, node) };
+  }
+
+  /** Resolves a path against the folder of the file that names it. */
+  path(path: string, origin: Origin): string {
+    return resolve(dirname(this.context.paths.get(origin.file) ?? ''), path);
+  }
+
+  private reference(kind: string, target: string, origin: Origin): string {
+    return `\${${kind}:${kind === 'file' ? this.path(target, origin) : target}}`;
+  }
+
+  private fill(text: string, origin: Origin, secrets?: (reference: string) => string): string | undefined {
+    let sound = true;
+    const filled = text.replace(PLACEHOLDER, (whole, name: string | undefined) => {
+      const value = name === undefined ? '${' : this.lookUp(whole, name, origin, secrets);
+      sound &&= value !== undefined;
+      return value ?? '';
+    });
+    return sound ? filled : undefined;
+  }
+
+  private lookUp(whole: string, name: string, origin: Origin, secrets?: (reference: string) => string): string | undefined {
+    const [, kind, target] = SECRET_REFERENCE.exec(whole) ?? [];
+    if (kind !== undefined && target !== undefined) {
+      if (secrets) return secrets(this.reference(kind, target, origin));
+      const message = `\${${kind}:…} works only in connection settings and where a secret belongs`;
+      return this.report('variable', message, origin, 'Use ${name} here, and pass it with --var name=value');
+    }
+    if (!whole.endsWith('}') || !VARIABLE_NAME.test(name)) {
+      return this.report('variable', 'This ${ does not start a variable', origin, LITERAL_HINT);
+    }
+    const { vars, cluster } = this.context;
+    const value = vars.get(name);
+    if (value !== undefined) return value;
+    // In a password, what looks like a name may be part of the secret.
+    if (secrets && !origin.file.excerpt(origin.offset)?.includes(whole)) {
+      return this.report('variable', 'A variable in this value is not set', origin, LITERAL_HINT);
+    }
+    const near = suggest(name, [...vars.keys()]);
+    const where = cluster === undefined ? 'Pass' : "Set it under the cluster's `vars`, or pass";
+    const hint = near ? `Did you mean \${${near}}?` : `${where} --var ${name}=VALUE`;
+    return this.report('variable', `The variable ${name} is not set`, origin, hint);
+  }
+}
