@@ -1,12 +1,14 @@
 // Masking works on lines and indentation alone, since it matters most in files that do not parse.
 
 const MASK = '***';
-const SECRET_WORD = String.raw`(?:pass(?:word|wd|phrase)|secret|token(?:Command)?|credentials?|jaas[._]config|user[._]info|key|pem)`;
+const SECRET_WORD =
+  '(?:pass(?:word|wd|phrase)|secret|token(?:Command)?|credentials?|jaas[._]config|user[._]info|key|pem)';
 /** A key that ends in a telling word, up to where its value starts. */
 const SECRET_KEY = new RegExp(String.raw`${SECRET_WORD}["']?\s*[:=]\s*|\b(?:password|passphrase)\s+(?=\S)`, 'gi');
 /** Sections where a secret may stand under a misspelt key, so that only known keys show their values. */
 const LOGIN_KEY = /(?:^|[\s{,"'])(?:clusters|sasl|tls|scram)["']?\s*:/i;
-const HARMLESS_KEYS = 'bootstrap|id|drain|applyAs|properties|mechanism|username|iterations|serverName|verifyHostname|tls|ca';
+const HARMLESS_KEYS =
+  'bootstrap|id|drain|applyAs|properties|mechanism|username|iterations|serverName|verifyHostname|tls|ca';
 const REFERENCE = String.raw`["']?\$\{[\w:./-]+\}["']?`;
 const ONLY_REFERENCE = new RegExp(String.raw`^${REFERENCE}\s*(?:$|[,}])`);
 /** The start of a line that is safe in a login section: punctuation, keys, references and harmless values. */

@@ -117,7 +117,12 @@ export class Reader {
     return sound ? filled : undefined;
   }
 
-  private lookUp(whole: string, name: string, origin: Origin, secrets?: (reference: string) => string): string | undefined {
+  private lookUp(
+    whole: string,
+    name: string,
+    origin: Origin,
+    secrets?: (reference: string) => string,
+  ): string | undefined {
     const [, kind, target] = SECRET_REFERENCE.exec(whole) ?? [];
     if (kind !== undefined && target !== undefined) {
       if (secrets) return secrets(this.reference(kind, target, origin));

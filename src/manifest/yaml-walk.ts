@@ -12,7 +12,15 @@ import {
 import { error, fail } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
 import { at, describeSource, type SourceFile } from '../model/source.ts';
-import { isNull, itemsOf, type YamlEntry, type YamlList, type YamlMap, type YamlNode, type YamlScalar } from '../model/yaml.ts';
+import {
+  isNull,
+  itemsOf,
+  type YamlEntry,
+  type YamlList,
+  type YamlMap,
+  type YamlNode,
+  type YamlScalar,
+} from '../model/yaml.ts';
 import { aliasBudget, MAX_DEPTH } from './limits.ts';
 
 export const TOO_DEEP = `The file nests deeper than the limit of ${MAX_DEPTH} levels`;
@@ -97,7 +105,8 @@ export class Walk {
     const origin = { file: this.file, offset: alias.offset };
     const anchor = this.anchors.get(this.text.slice(anchorStart, anchorEnd));
     if (!anchor) {
-      const message = 'YAML reads a leading * as an alias, and no finished anchor above it in this document has that name';
+      const message =
+        'YAML reads a leading * as an alias, and no finished anchor above it in this document has that name';
       fail('syntax', message, { ...at(origin), hint: QUOTE_IT });
     }
     this.position = anchorEnd;
@@ -124,7 +133,16 @@ export class Walk {
     }
     this.position = end;
     this.size += Math.floor(text.length / CHARACTERS_PER_VALUE);
-    return { kind: 'scalar', file: this.file, offset, end, anchored: event.anchorStart >= 0, alias: undefined, text, style };
+    return {
+      kind: 'scalar',
+      file: this.file,
+      offset,
+      end,
+      anchored: event.anchorStart >= 0,
+      alias: undefined,
+      text,
+      style,
+    };
   }
 
   private list(event: SequenceEvent, depth: number): YamlList {

@@ -22,7 +22,11 @@ function syntaxError(file: SourceFile, text: string, { reason, mark }: YAMLExcep
   const offset = Math.min(mark?.position ?? 0, text.trimEnd().length);
   const place = at({ file, offset });
   if (reason.includes('maxDepth')) return error('limit', TOO_DEEP, place);
-  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset + 200).slice(-400).split('\n')[0] ?? '';
+  const line =
+    text
+      .slice(text.lastIndexOf('\n', offset - 1) + 1, offset + 200)
+      .slice(-400)
+      .split('\n')[0] ?? '';
   const hint = HINTS.find(([pattern]) => pattern.test(line))?.[1];
   // What follows a colon or a double quote in a reason is quoted from the file, and may be a secret.
   return error('syntax', `This is not valid YAML: ${reason.replace(/(?:: | ").*/s, '')}`, {
@@ -36,7 +40,9 @@ export function readYaml(name: string, text: string): YamlFile {
   const file = new TextFile(name, text);
   const refused = (findings: Finding[]): YamlFile => ({ file, text, documents: [], findings });
   if (text.length > MAX_FILE_BYTES) {
-    return refused([error('limit', TOO_LARGE.message, { hint: TOO_LARGE.hint, source: { file: name, line: 1, column: 1 } })]);
+    return refused([
+      error('limit', TOO_LARGE.message, { hint: TOO_LARGE.hint, source: { file: name, line: 1, column: 1 } }),
+    ]);
   }
   try {
     const walk = new Walk(file, text, parseEvents(text, { maxDepth: MAX_DEPTH }));
