@@ -1,0 +1,104 @@
+import type { Config, Partition, Reassignment } from './cluster.ts';
+
+/** Bytes a second, for each broker and direction. */
+export const DEFAULT_THROTTLE = 50 * 1024 * 1024;
+
+/** Kafka throttles the sending and the receiving side apart: a topic lists the replicas, a broker has the rate. */
+export const THROTTLE_SIDES = [
+  { side: 'leader', list: 'leader.replication.throttled.replicas', rate: 'leader.replication.throttled.rate' },
+  { side: 'follower', list: 'follower.replication.throttled.replicas', rate: 'follower.replication.throttled.rate' },
+] as const;
+export type ThrottleSide = (typeof THROTTLE_SIDES)[number];
+
+/**
+ * What a rerun must know to finish a batch of moves and undo one side of its throttle. With no state file, it is kept in
+ * the topic's list of throttled replicas, as `number:broker` entries for brokers that do not exist. Kafka ignores those,
+ * and the record comes and goes in the same write as the throttle that it describes.
+ */
+export interface MoveRecord {
+  readonly partitions: readonly number[];
+  /** The rates that kplan may have set. A broker that has any other was changed by someone else. */
+  readonly rates: readonly string[];
+  /** The brokers whose rate kplan set, each with the one that it had; null for none. */
+  readonly earlierRates: ReadonlyMap<number, string | null>;
+  /** The list as it was; null for none. */
+  readonly earlierList: string | null;
+}
+
+/** The record's nth entry names this broker plus n. Kafka reads both halves of an entry as 32-bit integers. */
+const FIRST_BROKER = 2_147_000_000;
+const OPENING = `7571:${FIRST_BROKER}`;
+/** The record is decimal numbers parted by these hexadecimal digits, cut into pieces that fit an entry. */
+const [ITEM, PAIR, SECTION] = ['a', 'b', 'c'];
+const PIECES = /.{1,7}/g;
+/** Stands for an earlier list that cannot be kept in front of the record. */
+const WHOLE_LISTS = [null, '*', ''];
+
+/** The earlier entries, then the record, then the `partition:broker` entries that this move throttles. */
+export function writeRecord(record: MoveRecord, throttled: readonly string[]): string {
+  const whole = WHOLE_LISTS.indexOf(record.earlierList);
+  const kept = whole < 0 ? (record.earlierList?.split(',') ?? []) : [];
+  const rates = [...record.earlierRates].map(([broker, rate]) => `${broker}${PAIR}${rate ?? ''}`);
+  const text = [record.partitions, record.rates, rates, [Math.max(whole, 0)]]
+    .map((section) => section.join(ITEM))
+    .join(SECTION);
+  // The leading 1 keeps a piece's leading zeros.
+  const entries = (text.match(PIECES) ?? []).map(
+    (piece, index) => `${Number.parseInt(`1${piece}`, 16)}:${FIRST_BROKER + 1 + index}`,
+  );
+  return [...new Set([...kept, OPENING, ...entries, ...throttled])].join(',');
+}
+
+export function readRecord(list: string | undefined): MoveRecord | undefined {
+  if (!list?.includes(OPENING)) return undefined;
+  const entries = list.split(',').map((entry) => entry.trim());
+  const pairs = entries.map((entry) => entry.split(':').map(Number) as [number, number]);
+  const sections = pairs
+    .filter(([, broker]) => broker > FIRST_BROKER)
+    .sort(([, left], [, right]) => left - right)
+    .map(([piece]) => piece.toString(16).slice(1))
+    .join('')
+    .split(SECTION)
+    .map((section) => (section === '' ? [] : section.split(ITEM)));
+  const [partitions = [], rates = [], earlier = [], whole = []] = sections;
+  const kept = entries.slice(0, entries.indexOf(OPENING)).filter((_, index) => (pairs[index]?.[1] ?? 0) < FIRST_BROKER);
+  return {
+    partitions: partitions.map(Number),
+    rates,
+    earlierRates: new Map(earlier.map((pair) => pair.split(PAIR)).map(([id, rate]) => [Number(id), rate || null])),
+    earlierList: kept.length > 0 ? kept.join(',') : (WHOLE_LISTS[Number(whole[0])] ?? null),
+  };
+}
+
+/** A list of throttled replicas without what a move of kplan's added to it. */
+export function listBeforeMove(list: string | undefined): string | null {
+  const record = readRecord(list);
+  return record ? record.earlierList : (list ?? null);
+}
+
+/** The partitions that kplan began to move and has not cleaned up after; undefined when there is no such move. */
+export function recordedPartitions(overrides: Config | undefined): readonly number[] | undefined {
+  const [leader, follower] = THROTTLE_SIDES;
+  return (readRecord(overrides?.get(leader.list)) ?? readRecord(overrides?.get(follower.list)))?.partitions;
+}
+
+export function targetOf({ replicas, removing }: Reassignment): number[] {
+  return replicas.filter((broker) => !removing.includes(broker));
+}
+
+export function byTopic<Item extends { readonly topic: string }>(items: Iterable<Item>): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const group = groups.get(item.topic);
+    if (group) group.push(item);
+    else groups.set(item.topic, [item]);
+  }
+  return groups;
+}
+
+/** A topic's partitions as they will be once these reassignments of it finish. */
+export function settled(partitions: readonly Partition[], moving: readonly Reassignment[] = []): readonly Partition[] {
+  if (moving.length === 0) return partitions;
+  const targets = new Map(moving.map((move) => [move.partition, targetOf(move)]));
+  return partitions.map((partition, index) => ({ ...partition, replicas: targets.get(index) ?? partition.replicas }));
+}

@@ -1,0 +1,258 @@
+import type { Assignment, Partition } from './cluster.ts';
+import { level, type Shift, Tally } from './placement-level.ts';
+
+export interface PlacementBroker {
+  readonly id: number;
+  readonly rack?: string;
+}
+
+export interface TopicRequest {
+  /** As they are now. A partition that is moving counts as where it is going. */
+  readonly partitions: readonly Partition[];
+  /** Partitions past the existing ones are placed from nothing. */
+  readonly partitionCount: number;
+  /** Without it, each partition keeps its number of replicas, and new ones follow the first. */
+  readonly factor?: number;
+  allows(broker: number): boolean;
+  /** Also move replicas that share a rack while another rack has room. */
+  readonly spread: boolean;
+  /** It weighs on its brokers in a rebalance, and stays as it is. */
+  readonly fixed?: boolean;
+}
+
+export interface PlacementRequest {
+  /** The brokers that may take replicas. */
+  readonly brokers: readonly PlacementBroker[];
+  readonly topics: readonly TopicRequest[];
+  /** The partitions of all other topics. They only break ties. */
+  readonly others: readonly (readonly Partition[])[];
+  readonly rebalance: boolean;
+}
+
+/** One partition while it is being placed. */
+interface Slot {
+  readonly topic: TopicRequest;
+  /** The topic's replicas on each broker. */
+  readonly topicLoad: Tally;
+  readonly now: Partition;
+  replicas: readonly number[];
+}
+
+const UNPLACED: Partition = { leader: -1, replicas: [], isr: [] };
+
+/** The item with the lowest score, compared entry by entry. The first wins a tie. */
+function lowest(brokers: readonly number[], score: (broker: number) => readonly number[]): number | undefined {
+  let best: { broker: number; score: readonly number[] } | undefined;
+  for (const broker of brokers) {
+    const own = score(broker);
+    const differs = best?.score.findIndex((value, index) => value !== own[index]) ?? -1;
+    if (!best || (differs >= 0 && (own[differs] as number) < (best.score[differs] as number))) {
+      best = { broker, score: own };
+    }
+  }
+  return best?.broker;
+}
+
+const preferredLeader = (slot: Slot): number => slot.replicas[0] ?? -1;
+const isChanged = (slot: Slot): boolean => slot.replicas !== slot.now.replicas;
+
+/** The shift copies nothing more than is copied anyway, and takes no leader away. */
+const isFree: Shift<Slot> = (slot, from, to) =>
+  isChanged(slot) &&
+  (!slot.now.replicas.includes(from) ||
+    (slot.now.isr.includes(to) && from !== slot.now.leader && from !== slot.now.replicas[0]));
+
+class Placer {
+  private readonly brokers: readonly number[];
+  private readonly racks: ReadonlyMap<number, string | undefined>;
+  /** Over the whole cluster. */
+  private readonly load = new Tally();
+  private readonly leaders = new Tally();
+
+  constructor({ brokers, topics, others }: PlacementRequest) {
+    this.brokers = brokers.map(({ id }) => id).sort((left, right) => left - right);
+    this.racks = new Map(brokers.map(({ id, rack }) => [id, rack]));
+    for (const partitions of [...others, ...topics.map((topic) => topic.partitions)]) {
+      for (const { replicas } of partitions) {
+        this.leaders.add(replicas[0] ?? -1);
+        for (const broker of replicas) this.load.add(broker);
+      }
+    }
+  }
+
+  /** Makes the fewest changes that satisfy the topic's own rules. */
+  fit(topic: TopicRequest): Slot[] {
+    const topicLoad = new Tally();
+    const slots: Slot[] = [];
+    for (let index = 0; index < Math.max(topic.partitionCount, topic.partitions.length); index++) {
+      const now = topic.partitions[index] ?? UNPLACED;
+      for (const broker of now.replicas) topicLoad.add(broker);
+      slots.push({ topic, topicLoad, now, replicas: now.replicas });
+    }
+    if (topic.fixed) return slots;
+    for (const slot of slots) {
+      const { length } = (slot.now === UNPLACED ? (slots[0] as Slot) : slot).now.replicas;
+      this.fitPartition(slot, topic.factor ?? length);
+    }
+    const changed = slots.filter(isChanged);
+    if (changed.length === 0) return slots;
+    this.levelReplicas(changed, topicLoad, isFree, []);
+    this.chooseLeaders(slots);
+    return slots;
+  }
+
+  rebalance(slots: readonly Slot[]): void {
+    const movable = slots.filter((slot) => !slot.topic.fixed);
+    const load = new Tally();
+    for (const slot of slots) for (const broker of slot.replicas) load.add(broker);
+    const evensTopicBy =
+      (gap: number): Shift<Slot> =>
+      ({ topicLoad }, from, to) =>
+        topicLoad.of(from) - topicLoad.of(to) >= gap;
+    this.levelReplicas(movable.filter(isChanged), load, isFree, []);
+    this.levelReplicas(movable, load, () => true, [evensTopicBy(2), evensTopicBy(1)]);
+    this.levelLeaders(movable, slots);
+  }
+
+  private fitPartition(slot: Slot, factor: number): void {
+    for (const broker of slot.replicas) if (!slot.topic.allows(broker)) this.drop(slot, broker);
+    while (slot.replicas.length > factor) this.drop(slot, this.leastNeeded(slot, slot.replicas));
+    while (slot.replicas.length < factor) {
+      const broker = this.bestAddition(slot);
+      if (broker === undefined) return;
+      this.add(slot, broker);
+    }
+    while (slot.topic.spread && slot.replicas.some((broker) => this.inRack(slot, broker) > 1)) {
+      const to = this.bestAddition(slot);
+      if (to === undefined) return;
+      const crowded = slot.replicas.filter((broker) => this.inRack(slot, broker) > this.inRack(slot, to) + 1);
+      if (crowded.length === 0) return;
+      const most = Math.max(...crowded.map((broker) => this.inRack(slot, broker)));
+      const fullest = crowded.filter((broker) => this.inRack(slot, broker) === most);
+      this.drop(slot, this.leastNeeded(slot, fullest));
+      this.add(slot, to);
+    }
+  }
+
+  /** How many of the partition's replicas are in this broker's rack. A broker with no known rack is one of its own. */
+  private inRack(slot: Slot, broker: number): number {
+    const rack = this.racks.get(broker);
+    let found = 0;
+    for (const other of slot.replicas) {
+      if (other === broker || (rack !== undefined && this.racks.get(other) === rack)) found++;
+    }
+    return found;
+  }
+
+  private leastNeeded(slot: Slot, brokers: readonly number[]): number {
+    const { isr, leader, replicas } = slot.now;
+    return lowest(brokers, (broker) => [
+      Number(this.racks.has(broker)),
+      Number(isr.includes(broker)),
+      -this.inRack(slot, broker),
+      Number(broker === leader),
+      Number(broker === replicas[0]),
+      -slot.topicLoad.of(broker),
+      -this.load.of(broker),
+    ]) as number;
+  }
+
+  private bestAddition(slot: Slot): number | undefined {
+    return lowest(
+      this.brokers.filter((broker) => slot.topic.allows(broker) && !slot.replicas.includes(broker)),
+      (broker) => [
+        this.inRack(slot, broker),
+        Number(!slot.now.replicas.includes(broker)),
+        slot.topicLoad.of(broker),
+        this.load.of(broker),
+      ],
+    );
+  }
+
+  private add(slot: Slot, broker: number): void {
+    slot.replicas = [...slot.replicas, broker];
+    slot.topicLoad.add(broker);
+    this.load.add(broker);
+  }
+
+  private drop(slot: Slot, broker: number): void {
+    slot.replicas = slot.replicas.filter((other) => other !== broker);
+    slot.topicLoad.add(broker, -1);
+    this.load.add(broker, -1);
+  }
+
+  /** No shift leaves a partition less spread over racks, or swaps a replica for one that is out of sync. */
+  private mayShift(slot: Slot, from: number, to: number): boolean {
+    if (!slot.replicas.includes(from) || slot.replicas.includes(to) || !slot.topic.allows(to)) return false;
+    if (slot.now.replicas.includes(to) && !slot.now.isr.includes(to)) return false;
+    return this.racks.get(from) === this.racks.get(to) || this.inRack(slot, to) < this.inRack(slot, from);
+  }
+
+  private levelReplicas(slots: readonly Slot[], load: Tally, only: Shift<Slot>, preferred: Shift<Slot>[]): void {
+    level({
+      brokers: this.brokers,
+      items: slots,
+      load,
+      holders: (slot) => slot.replicas,
+      allowed: (slot, from, to) => only(slot, from, to) && this.mayShift(slot, from, to),
+      preferred,
+      shift: (slot, from, to) => {
+        slot.replicas = slot.replicas.with(slot.replicas.indexOf(from), to);
+        slot.topicLoad.shift(from, to);
+        this.load.shift(from, to);
+        if (load !== slot.topicLoad) load.shift(from, to);
+      },
+    });
+  }
+
+  /** Gives a preferred leader to each partition of one topic that is new or has lost its own. */
+  private chooseLeaders(slots: readonly Slot[]): void {
+    const leaderless = slots.filter((slot) => isChanged(slot) && !slot.replicas.includes(slot.now.replicas[0] ?? -1));
+    for (const slot of leaderless) {
+      const leader = lowest(slot.replicas, (broker) => [
+        Number(!this.racks.has(broker)),
+        Number(broker !== slot.now.leader),
+        this.leaders.of(broker),
+      ]);
+      if (leader === undefined) continue;
+      lead(slot, leader);
+      this.leaders.add(leader);
+    }
+    this.levelLeaders(
+      leaderless.filter((slot) => preferredLeader(slot) !== slot.now.leader),
+      slots,
+    );
+  }
+
+  private levelLeaders(movable: readonly Slot[], all: readonly Slot[]): void {
+    const load = new Tally();
+    for (const slot of all) load.add(preferredLeader(slot));
+    level({
+      brokers: this.brokers,
+      items: movable,
+      load,
+      holders: (slot) => [preferredLeader(slot)],
+      allowed: (slot, from, to) => preferredLeader(slot) === from && slot.replicas.includes(to),
+      preferred: [isChanged],
+      shift: (slot, from, to) => {
+        lead(slot, to);
+        load.shift(from, to);
+      },
+    });
+  }
+}
+
+function lead(slot: Slot, leader: number): void {
+  slot.replicas = [leader, ...slot.replicas.filter((broker) => broker !== leader)];
+}
+
+/**
+ * The replicas of every partition of each topic, in the order of the request. The same request always gives the same
+ * answer. A partition comes back short of replicas where too few brokers can take one.
+ */
+export function place(request: PlacementRequest): Assignment[] {
+  const placer = new Placer(request);
+  const topics = request.topics.map((topic) => placer.fit(topic));
+  if (request.rebalance) placer.rebalance(topics.flat());
+  return topics.map((slots) => slots.map((slot) => slot.replicas));
+}
