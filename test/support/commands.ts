@@ -1,0 +1,93 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { afterAll } from 'vitest';
+import type { Plan } from '../../src/model/plan.ts';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+export interface RunOptions {
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+  /** Written to stdin, which is closed either way. */
+  input?: string;
+}
+
+export interface Result {
+  status: number | null;
+  signal: NodeJS.Signals | null;
+  stdout: string;
+  stderr: string;
+  /** Stdout, parsed. */
+  readonly json: Plan;
+}
+
+export interface Running {
+  child: ChildProcess;
+  /** What has been printed so far. */
+  output: { stdout: string; stderr: string };
+  result: Promise<Result>;
+}
+
+const folders: string[] = [];
+afterAll(() => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
+export function writeFiles(folder: string, files: Record<string, string | Uint8Array>) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+}
+
+/** A new folder with these files, removed after the test file. */
+export function tempFolder(files: Record<string, string | Uint8Array> = {}) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'kplan-test-')));
+  folders.push(folder);
+  writeFiles(folder, files);
+  return folder;
+}
+
+/** Settings of the developer's shell or of CI must not steer a test, least of all to a real cluster. */
+const INHERITED = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(KPLAN_|KAFKA_(?!HOME$)|GITHUB_|GITLAB_|GIT_|AWS_|CI$|CI_|(NO|FORCE)_COLOR$)/.test(name),
+  ),
+);
+
+export function start(program: string, args: string[], { cwd, env, input }: RunOptions = {}): Running {
+  const child = spawn(program, args, { cwd, env: { ...INHERITED, AWS_EC2_METADATA_DISABLED: 'true', ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text) => {
+      output[stream] += text;
+    });
+  }
+  child.stdin.on('error', () => {}).end(input);
+  const result = new Promise<Result>((resolve, reject) => {
+    child.on('error', reject).on('close', (status, signal) => {
+      const json = { get: () => parseOutput(output) };
+      resolve(Object.defineProperty({ status, signal, ...output }, 'json', json) as Result);
+    });
+  });
+  return { child, output, result };
+}
+
+function parseOutput({ stdout, stderr }: Running['output']) {
+  try {
+    return JSON.parse(stdout);
+  } catch {
+    throw new Error(`Stdout is not JSON:\n${stdout}\nStderr:\n${stderr}`);
+  }
+}
+
+const launcher = (name: string) => (args: string[], options?: RunOptions) =>
+  start(process.execPath, [join(ROOT, 'bin', `${name}.js`), ...args], options);
+
+export const spawnKplan = launcher('kplan');
+export const spawnKapply = launcher('kapply');
+export const kplan = (args: string[], options?: RunOptions) => spawnKplan(args, options).result;
+export const kapply = (args: string[], options?: RunOptions) => spawnKapply(args, options).result;

@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+import { cacheFolder, DEFAULT_KAFKA_VERSION, kafkaJars } from '../../src/sandbox/jars.ts';
+import { findJava, QUICK_JVM, run } from '../../src/sandbox/java.ts';
+
+const SOURCES = fileURLToPath(new URL('witness', import.meta.url));
+
+async function compile(java: string, classpath: string) {
+  const sources = readdirSync(SOURCES).map((file) => join(SOURCES, file));
+  const hash = createHash('sha256').update(sources.map((file) => readFileSync(file)).join());
+  const classes = join(cacheFolder(process.env), `witness-${hash.digest('hex').slice(0, 12)}`);
+  if (existsSync(classes)) return classes;
+  mkdirSync(cacheFolder(process.env), { recursive: true });
+  const partial = mkdtempSync(`${classes}.partial-`);
+  try {
+    await run(`${java}c`, ['--release', '17', '-proc:none', '-cp', classpath, '-d', partial, ...sources]);
+    if (!existsSync(classes)) renameSync(partial, classes);
+  } finally {
+    rmSync(partial, { recursive: true, force: true });
+  }
+  return classes;
+}
+
+/** The JVM ends when its stdin closes, and keeps this process alive only while a call is open. */
+async function startProcess() {
+  const java = await findJava(process.env);
+  const { classpath } = await kafkaJars(process.env, DEFAULT_KAFKA_VERSION);
+  const path = [await compile(java, classpath), classpath].join(delimiter);
+  const quiet = '-Dorg.slf4j.simpleLogger.defaultLogLevel=off';
+  const child = spawn(java, [...QUICK_JVM, quiet, '-cp', path, 'Witness'], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const stdout = child.stdout as Socket;
+  const open = new Map<number, (answer: { result?: unknown; error?: string }) => void>();
+  let lastId = 0;
+  child.unref();
+  createInterface(stdout)
+    .on('line', (line) => {
+      const answer = JSON.parse(line);
+      open.get(answer.id)?.(answer);
+      open.delete(answer.id);
+      if (open.size === 0) stdout.unref();
+    })
+    .on('close', () => {
+      for (const settle of open.values()) settle({ error: 'The witness ended' });
+    });
+  return (request: object) =>
+    new Promise<{ result?: unknown; error?: string }>((resolve) => {
+      stdout.ref();
+      open.set(++lastId, resolve);
+      child.stdin.write(`${JSON.stringify({ id: lastId, ...request })}\n`);
+    });
+}
+
+let started: ReturnType<typeof startProcess> | undefined;
+
+export async function callWitness<T>(call: string, properties: object, args: unknown): Promise<T> {
+  started ??= startProcess();
+  const { result, error } = await (await started)({ call, properties, args });
+  if (error) throw new Error(`${error} (in ${call})`);
+  return result as T;
+}
