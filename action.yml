@@ -1,0 +1,78 @@
+name: kplan
+description: Plan, apply or check for drift in Apache Kafka topics, configs and access
+
+inputs:
+  command:
+    description: plan, apply, drift, or diff (a plan that needs no cluster, for pull requests from forks)
+    default: plan
+  paths:
+    description: Files and folders, one a line. The default is kafka.yaml, else kafka/
+    default: ""
+  working-directory:
+    description: The folder to run in
+    default: .
+  cluster:
+    description: An entry under `clusters`
+    default: ""
+  bootstrap-server:
+    description: The cluster's address, unless the files give it
+    default: ""
+  client-properties:
+    description: The text of a Kafka client properties file. Pass it from a secret
+    default: ""
+  base:
+    description: >-
+      The git ref that tells edits from drift. The default is the base of a pull request, and for a push with keep-drift
+      the commit of this workflow's last successful run
+    default: ""
+  keep-drift:
+    description: Leave fields alone that changed on the cluster and not in the files
+    default: "false"
+  args:
+    description: Further arguments, one a line, such as --var=env=prod
+    default: ""
+  comment:
+    description: Keep one comment on the pull request up to date
+    default: "true"
+  github-token:
+    description: "Needs `pull-requests: write` to comment, and `actions: read` to find the last successful run"
+    default: ${{ github.token }}
+
+outputs:
+  changes:
+    description: '"true" if there were changes or drift, else "false"'
+    value: ${{ steps.kplan.outputs.changes }}
+  json:
+    description: The path of a file that holds the result as JSON
+    value: ${{ steps.kplan.outputs.json }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build kplan
+      shell: bash
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        if [ ! -f dist/action.js ]; then
+          npm ci --include=dev --ignore-scripts --no-audit --no-fund
+          npm run --silent build
+        fi
+
+    # Inputs travel in the environment and never through a shell, so none of them can run a command.
+    - name: Run kplan
+      id: kplan
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_CLUSTER: ${{ inputs.cluster }}
+        INPUT_BOOTSTRAP_SERVER: ${{ inputs.bootstrap-server }}
+        INPUT_CLIENT_PROPERTIES: ${{ inputs.client-properties }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_KEEP_DRIFT: ${{ inputs.keep-drift }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
+      run: exec node "$GITHUB_ACTION_PATH/dist/action.js"
