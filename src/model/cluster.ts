@@ -149,7 +149,7 @@ export type WriteResult =
   | { readonly status: 'done' }
   /** Not sent: the run was interrupted, or Kafka cannot validate this kind of write. */
   | { readonly status: 'unsent' }
-  /** `error` is Kafka's name for it, or NO_ANSWER when the write may or may not have happened. */
+  /** `error` is Kafka's name for it, NO_ANSWER when the write may or may not have happened, or NOT_SENT. */
   | { readonly status: 'failed'; readonly error: string; readonly message: string };
 
 export interface WriteOptions {
@@ -157,6 +157,8 @@ export interface WriteOptions {
   /** Once aborted, the batches in flight finish and no further one is sent. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (finished: number) => void;
+  /** Called before a wait that the controller_mutation_rate quota imposes. */
+  readonly onThrottle?: (waitMs: number) => void;
 }
 
 export interface Cluster extends ClusterReader {

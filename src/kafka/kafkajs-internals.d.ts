@@ -1,0 +1,40 @@
+// The parts of kafkajs 2.2.4 that its own types leave out, as far as kafkajs.ts uses them.
+
+declare module 'kafkajs/src/network/connection.js' {
+  export default class Connection {
+    constructor(options: object);
+    bytesNeeded: number;
+    requestQueue: { scheduleCheckPendingRequests(): void };
+    connect(): Promise<boolean>;
+    send(protocol: { request: object; response: object }): Promise<Buffer>;
+    processData(data: Buffer): void;
+    rejectRequests(error: Error): void;
+  }
+}
+
+declare module 'kafkajs/src/protocol/encoder.js' {
+  export default class Encoder {
+    readonly buffer: Buffer;
+    writeBuffer(bytes: Buffer): this;
+    writeBytes(bytes: Buffer): this;
+  }
+}
+
+declare module 'kafkajs/src/broker/saslAuthenticator/scram.js' {
+  interface Step {
+    request: { encode(): Promise<Buffer> };
+    response: { decode(bytes: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
+  }
+  const scram: {
+    DIGESTS: Record<'SHA256' | 'SHA512', object>;
+    SCRAM: new (
+      login: { username: string; password: string },
+      host: string,
+      port: number,
+      logger: object,
+      exchange: (step: Step) => Promise<unknown>,
+      digest: object,
+    ) => { authenticate(): Promise<void> };
+  };
+  export default scram;
+}

@@ -1,0 +1,159 @@
+import { type Message, type Node, nodeOf, type Struct, type ValueOf, zeroOf } from './layout.ts';
+
+export class MalformedError extends Error {}
+
+class Decoder {
+  private readonly bytes: Buffer;
+  private readonly flexible: boolean;
+  position: number;
+
+  constructor(bytes: Buffer, flexible: boolean, position = 0) {
+    this.bytes = bytes;
+    this.flexible = flexible;
+    this.position = position;
+  }
+
+  /** Moves on, and gives the place where it was. */
+  private take(count: number): number {
+    const start = this.position;
+    this.position += count;
+    if (this.position > this.bytes.length) throw new MalformedError('it ends too soon');
+    return start;
+  }
+
+  private varint(): number {
+    let value = 0;
+    for (let scale = 1; scale <= 2 ** 28; scale *= 128) {
+      const byte = this.bytes[this.take(1)] as number;
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80) return value;
+    }
+    throw new MalformedError('a number is too long');
+  }
+
+  /** Of a string, bytes or an array; -1 for null. */
+  private length(node: Node): number {
+    let length: number;
+    if (this.flexible) length = this.varint() - 1;
+    else length = node.type === 'string' ? this.bytes.readInt16BE(this.take(2)) : this.bytes.readInt32BE(this.take(4));
+    if (length < (node.nullable || !node.used ? -1 : 0) || length > this.bytes.length - this.position) {
+      throw new MalformedError(`${node.name || 'an element'} has an impossible length`);
+    }
+    return length;
+  }
+
+  skipTags(): void {
+    if (!this.flexible) return;
+    for (let tags = this.varint(); tags > 0; tags--) {
+      this.varint();
+      this.take(this.varint());
+    }
+  }
+
+  private isNullStruct(node: Node): boolean {
+    return node.nullable && this.bytes.readInt8(this.take(1)) < 0;
+  }
+
+  private skip(node: Node): void {
+    if (node.width) {
+      this.take(node.width);
+    } else if (node.type !== 'struct') {
+      const length = this.length(node);
+      if (length <= 0) return;
+      const element = node.children[0];
+      if (!element) this.take(length);
+      else for (let index = 0; index < length; index++) this.skip(element);
+    } else if (!this.isNullStruct(node)) {
+      for (const field of node.children) this.skip(field);
+      this.skipTags();
+    }
+  }
+
+  read(node: Node): unknown {
+    if (node.width) return this.fixed(node, this.take(node.width));
+    if (node.type === 'struct') return this.isNullStruct(node) ? null : this.struct(node);
+    const length = this.length(node);
+    if (length < 0) return null;
+    if (node.type === 'string') return this.bytes.toString('utf8', this.take(length), this.position);
+    if (node.type === 'bytes') return this.bytes.subarray(this.take(length), this.position);
+    return node.sieve ? this.sift(node, length) : this.elements(node, length);
+  }
+
+  private fixed(node: Node, at: number): unknown {
+    const { bytes } = this;
+    switch (node.type) {
+      case 'int32':
+        return bytes.readInt32BE(at);
+      case 'int16':
+        return bytes.readInt16BE(at);
+      case 'bool':
+        return bytes[at] !== 0;
+      case 'int8':
+        return bytes.readInt8(at);
+      case 'uint16':
+        return bytes.readUInt16BE(at);
+      case 'int64':
+        return bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
+      case 'float64':
+        return bytes.readDoubleBE(at);
+      default:
+        return bytes.toString('base64url', at, this.position);
+    }
+  }
+
+  private struct(node: Node): Record<string, unknown> {
+    const value: Record<string, unknown> = {};
+    for (const field of node.children) {
+      if (field.used) value[field.name] = this.read(field);
+      else this.skip(field);
+    }
+    for (const field of node.absent) if (field.used) value[field.name] = zeroOf(field);
+    this.skipTags();
+    return value;
+  }
+
+  private elements(node: Node, length: number): unknown[] {
+    const elements = [];
+    for (let index = 0; index < length; index++) elements.push(this.read(node.children[0] as Node));
+    return elements;
+  }
+
+  private sift(node: Node, length: number): unknown {
+    const element = node.children[0] as Node;
+    const fields = element.children;
+    const deciding = fields.findIndex((field) => field.name === node.sieve?.field);
+    const first = this.position;
+    const matches = [];
+    for (let index = 0; index < length; index++) {
+      const start = this.position;
+      let field = 0;
+      while (field < deciding) this.skip(fields[field++] as Node);
+      if (this.bytes[this.position] === node.sieve?.value) {
+        this.position = start;
+        matches.push(this.struct(element));
+      } else {
+        while (field < fields.length) this.skip(fields[field++] as Node);
+        this.skipTags();
+      }
+    }
+    return { matches, all: () => new Decoder(this.bytes, this.flexible, first).elements(node, length) };
+  }
+}
+
+/** Reads what follows the correlation id. Anything but exactly one whole response is a MalformedError. */
+export function decodeResponse<Response extends Struct>(
+  message: Message<Struct, Response>,
+  version: number,
+  bytes: Buffer,
+): ValueOf<Response> {
+  const decoder = new Decoder(bytes, version >= message.flexibleFrom);
+  decoder.skipTags();
+  const response = decoder.read(nodeOf(message.response, version));
+  if (decoder.position < bytes.length) throw new MalformedError('it goes on past its end');
+  return response as ValueOf<Response>;
+}
+
+/** Reads the start of a record that a client wrote, to which later versions only append. */
+export function decodeStart<S extends Struct>(struct: S, bytes: Buffer): ValueOf<S> {
+  return new Decoder(bytes, false).read(nodeOf(struct, 0)) as ValueOf<S>;
+}

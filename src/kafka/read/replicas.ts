@@ -1,0 +1,75 @@
+import type { Reassignment, ReplicaSizes, TopicMetadata } from '../../model/cluster.ts';
+import { type Known, known, mapKnown, type Unknown } from '../../model/known.ts';
+import { UnsupportedError } from '../failure.ts';
+import { permits } from '../protocol/access.ts';
+import { CODES } from '../protocol/errors.ts';
+import { DescribeCluster, DescribeLogDirs, ListPartitionReassignments } from '../protocol/replicas.ts';
+import { type Asker, gapOf, isUnanswered } from './asker.ts';
+
+export const CLUSTER_DESCRIBE = 'Describe on the cluster';
+
+const DESCRIBE_BROKERS = { includeClusterAuthorizedOperations: true, endpointType: 1, includeFencedBrokers: true };
+
+export async function mayDescribeCluster(asker: Asker): Promise<Known<boolean>> {
+  const answer = await asker.checked(CLUSTER_DESCRIBE, (link) => link.send(DescribeCluster, DESCRIBE_BROKERS));
+  return mapKnown(answer, (cluster) => permits(cluster.clusterAuthorizedOperations, 'Describe'));
+}
+
+export async function readFencedBrokers(asker: Asker): Promise<Known<number[]>> {
+  const answer = await asker.checked(CLUSTER_DESCRIBE, (link) => {
+    if (link.version(DescribeCluster) < 2) throw new UnsupportedError('Kafka lists stopped brokers only from 4.0 on');
+    return link.send(DescribeCluster, DESCRIBE_BROKERS);
+  });
+  return mapKnown(answer, ({ brokers }) =>
+    brokers.flatMap((broker) => (broker.isFenced ? [broker.brokerId] : [])).sort((a, b) => a - b),
+  );
+}
+
+export async function readReassignments(asker: Asker): Promise<Known<Reassignment[]>> {
+  const { timeoutMs } = asker.brokers.options;
+  const answer = await asker.checked(CLUSTER_DESCRIBE, (link) => link.send(ListPartitionReassignments, { timeoutMs }));
+  return mapKnown(answer, ({ topics }) =>
+    topics.flatMap(({ name, partitions }) =>
+      partitions.map((moving) => ({
+        topic: name,
+        partition: moving.partitionIndex,
+        replicas: moving.replicas,
+        adding: moving.addingReplicas,
+        removing: moving.removingReplicas,
+      })),
+    ),
+  );
+}
+
+function inner<Key, InnerKey, T>(map: Map<Key, Map<InnerKey, T>>, key: Key): Map<InnerKey, T> {
+  const value = map.get(key) ?? new Map<InnerKey, T>();
+  map.set(key, value);
+  return value;
+}
+
+export async function readSizes(asker: Asker, wanted: readonly TopicMetadata[] | null): Promise<Known<ReplicaSizes>> {
+  const sizes = new Map<string, Map<number, Map<number, number>>>();
+  if (wanted?.length === 0) return known(sizes);
+  const topics = wanted?.map(({ name, partitions }) => ({ topic: name, partitions: [...partitions.keys()] })) ?? null;
+  const gaps: Unknown[] = [];
+  const readBroker = async (id: number): Promise<unknown> => {
+    const answer = await asker.via(id).checked(CLUSTER_DESCRIBE, (link) => link.send(DescribeLogDirs, { topics }));
+    if (!answer.known) return gaps.push(answer);
+    // Before version 3, a refusal is an answer with no log directory in it.
+    if (answer.value.results.length === 0) {
+      return gaps.push(gapOf({ errorCode: CODES.CLUSTER_AUTHORIZATION_FAILED }, CLUSTER_DESCRIBE));
+    }
+    for (const directory of answer.value.results) {
+      if (directory.errorCode !== CODES.NONE) gaps.push(gapOf(directory, CLUSTER_DESCRIBE));
+      for (const { name, partitions } of directory.topics) {
+        for (const { partitionIndex, partitionSize, isFutureKey } of partitions) {
+          if (!isFutureKey) inner(inner(sizes, name), partitionIndex).set(id, partitionSize);
+        }
+      }
+    }
+  };
+  await Promise.all(asker.brokers.info.brokers.map(({ id }) => readBroker(id)));
+  // A broker that has just died is no gap where other replicas speak for each partition.
+  const covered = wanted?.every(({ name, partitions }) => sizes.get(name)?.size === partitions.length);
+  return gaps.find((gap) => !covered || !isUnanswered(gap)) ?? known(sizes);
+}

@@ -1,0 +1,49 @@
+/** Resolves after the time, or as soon as the signal is aborted. */
+export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', done);
+      resolve();
+    };
+    const timer = setTimeout(done, signal?.aborted ? 0 : ms);
+    signal?.addEventListener('abort', done);
+  });
+}
+
+/** The pause after this many failed attempts. */
+export function backoffMs(failures: number): number {
+  return Math.min(25 * 2 ** failures, 1000);
+}
+
+/**
+ * The first attempt to succeed. Each starts when the one before it has failed or has had `headStartMs`. Rejects with
+ * every error if all fail, or at once with one that `isFinal`.
+ */
+export function firstOf<T>(
+  attempts: readonly (() => Promise<T>)[],
+  headStartMs: number,
+  isFinal: (error: unknown) => boolean = () => false,
+): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  let started = 0;
+  const errors: unknown[] = [];
+  return new Promise<T>((resolve, reject) => {
+    const next = (): void => {
+      clearTimeout(timer);
+      const attempt = attempts[started++];
+      if (!attempt) return;
+      timer = setTimeout(next, headStartMs);
+      attempt().then(resolve, (error) => {
+        errors.push(error);
+        if (isFinal(error)) reject(new AggregateError([error]));
+        else if (errors.length === attempts.length) reject(new AggregateError(errors));
+        else next();
+      });
+    };
+    next();
+  }).finally(() => {
+    clearTimeout(timer);
+    started = attempts.length;
+  });
+}
