@@ -1,0 +1,27 @@
+import { child, type YamlNode } from '../model/yaml.ts';
+import type { Conversion } from './conversion.ts';
+import type { Field, Templating } from './field.ts';
+
+/** Another tool's file format. */
+export interface Format {
+  /** As `--from` takes it. */
+  readonly name: string;
+  readonly templating: Templating;
+  recognizes(document: YamlNode): boolean;
+  /** Takes all documents at once, since they may refer to each other. */
+  read(documents: readonly Field[], conversion: Conversion): void;
+}
+
+/** Helm's, Jinja's and Go's placeholders. */
+export const BRACES = /\{\{|\{%/;
+
+export const ANY_TEMPLATE: Templating = {
+  marker: BRACES,
+  hint: 'Render it first, such as with "helm template" or "jikkou prepare", and convert the result',
+};
+
+/** A look at a value that does not count as reading it. */
+export function textAt(node: YamlNode | undefined, key: string): string | undefined {
+  const value = child(node, key);
+  return value?.kind === 'scalar' ? value.text : undefined;
+}

@@ -1,0 +1,79 @@
+import type { QuotaEntity, ScramMechanism } from '../model/access.ts';
+import { WILDCARD } from '../model/acl.ts';
+import { quotaName } from '../model/quota.ts';
+import { forPrincipal, operationFrom, type Rule, resourceFrom, rulesFrom } from './acls.ts';
+import type { Field } from './field.ts';
+import type { Report } from './report.ts';
+import type { Target } from './target.ts';
+import { quotaValues, secretFromEnvironment } from './values.ts';
+
+/** Jikkou matches these against the live topics, which files alone cannot tell. */
+function isRegex(acl: Field): boolean {
+  return acl.get('resource').get('patternType').text()?.toUpperCase() === 'MATCH';
+}
+
+function rulesOf(acl: Field): Rule[] {
+  const on = acl.get('resource');
+  const resource = resourceFrom(on.get('type'), on.get('pattern'), on.get('patternType'));
+  // The oldest releases wrote OPERATION:host.
+  const old = acl.get('allow_operations');
+  if (!old.present) return rulesFrom(resource, acl.get('operations'), acl.get('type'), acl.get('host'));
+  return old.items().map((item) => {
+    const [operation, ...host] = item.required().split(':');
+    return {
+      ...resource,
+      operation: operationFrom(item, operation),
+      permission: 'allow',
+      host: host.join(':') || WILDCARD,
+    };
+  });
+}
+
+export function grantAcls(principal: Field, acls: readonly Field[], target: Target, report: Report): void {
+  const name = principal.required();
+  const rules = acls.flatMap((acl) => {
+    if (!isRegex(acl)) return rulesOf(acl);
+    acl.dismiss();
+    report.leftOut(
+      acl.origin,
+      `An ACL of ${name} matches topics by a regular expression, which only the cluster can resolve, and was left out`,
+      'Write it as a prefix, or take this principal from "kplan import". If it has other grants, a plan will ask to revoke this one',
+    );
+    return [];
+  });
+  // Owning a principal none of whose grants came over would revoke them all.
+  if (rules.length > 0 || acls.length === 0) target.grant(name, forPrincipal(name, rules), principal.origin);
+}
+
+export function readQuota(spec: Field, deleted: boolean, target: Target, report: Report): void {
+  const name = (key: string): string => spec.get('entity').get(key).required();
+  const entity = spec.get('type').choice<() => QuotaEntity>({
+    user: () => ({ user: name('user') }),
+    client: () => ({ clientId: name('clientId') }),
+    'user-client': () => ({ user: name('user'), clientId: name('clientId') }),
+    'users-default': () => ({ user: null }),
+    'clients-default': () => ({ clientId: null }),
+    'user-all-clients': () => ({ user: name('user'), clientId: null }),
+  })();
+  const configs = spec.get('configs');
+  const values = deleted ? new Map<string, number>() : quotaValues(configs);
+  target.addQuota({ entity, values }, spec.origin);
+  if (values.size === 0)
+    report.deletes(spec.origin, `The quota of ${quotaName(entity)} has no limits, which removes it`);
+}
+
+export function readUser(user: Field, spec: Field, target: Target, report: Report): void {
+  const name = user.required();
+  target.claim(`user ${name}`, user.origin);
+  const scram = spec
+    .get('authentications')
+    .items()
+    .map((login) => ({
+      mechanism: login
+        .get('type')
+        .choice<ScramMechanism>({ 'scram-sha-256': 'scram-sha-256', 'scram-sha-512': 'scram-sha-512' }),
+      iterations: login.get('iterations').integer(1),
+      password: secretFromEnvironment(['user', name, 'password'], login.get('password').origin, report),
+    }));
+  if (scram.length > 0) target.principal(`User:${name}`, user.origin).scram = scram;
+}

@@ -1,0 +1,184 @@
+import type { InventoryTopic } from '../model/inventory.ts';
+import { child, itemsOf, type YamlNode } from '../model/yaml.ts';
+import type { Conversion } from './conversion.ts';
+import type { Field } from './field.ts';
+import { BRACES, type Format, textAt } from './format.ts';
+import { grantAcls, readQuota, readUser } from './jikkou-access.ts';
+import type { Report } from './report.ts';
+import type { Target } from './target.ts';
+import { configFields, notesFrom, topicConfig } from './values.ts';
+
+interface Resource {
+  readonly kind: string;
+  readonly field: Field;
+  /** Its own metadata, then that of the list that it is in. */
+  readonly metadata: readonly Field[];
+}
+
+/** The oldest releases had one document of lists, with no `kind`. */
+const CLUSTER_SPEC = 'ClusterSpec';
+const REFERRED_TO = new Set(['ConfigMap', 'KafkaPrincipalRole']);
+
+function resourcesIn(field: Field, outer: readonly Field[] = [], itemKind = CLUSTER_SPEC): Resource[] {
+  const kind = field.skip('apiVersion', 'status').get('kind').text() ?? itemKind;
+  const metadata = [field.get('metadata'), ...outer];
+  if (!kind.endsWith('List') || field.get('spec').present) return [{ kind, field, metadata }];
+  metadata[0]?.skip('name');
+  return field
+    .get('items')
+    .items()
+    .flatMap((item) => resourcesIn(item, metadata, kind.slice(0, -'List'.length)));
+}
+
+function marked({ metadata }: Resource, annotation: string): boolean {
+  const values = metadata.map((field) => field.get('annotations').get(`jikkou.io/${annotation}`).flag());
+  return values.find((value) => value !== undefined) ?? false;
+}
+
+/** -1 leaves it to the broker. */
+function countFrom(field: Field): number | undefined {
+  return field.text()?.trim() === '-1' ? undefined : field.integer(1);
+}
+
+class Resources {
+  private readonly target: Target;
+  private readonly report: Report;
+  /** ConfigMaps and roles, by kind and name. */
+  private readonly shared = new Map<string, Field>();
+  private readonly unused = new Set<Field>();
+
+  constructor(conversion: Conversion) {
+    this.target = conversion.target();
+    this.report = conversion.report;
+  }
+
+  read(resources: readonly Resource[]): void {
+    const referredToFirst = resources.toSorted(
+      (a, b) => Number(REFERRED_TO.has(b.kind)) - Number(REFERRED_TO.has(a.kind)),
+    );
+    for (const resource of referredToFirst) this.report.attempt(() => this.readOne(resource));
+    for (const field of this.unused) {
+      this.leaveOut(
+        field,
+        'Nothing refers to this role or ConfigMap, so it was left out',
+        'Convert it together with the files that use it',
+      );
+    }
+  }
+
+  private readOne(resource: Resource): void {
+    const { kind, field, metadata } = resource;
+    const { target, report } = this;
+    const name = field.get('metadata').get('name');
+    const spec = field.get('spec');
+    const deleted = marked(resource, 'delete');
+    if (marked(resource, 'ignore')) this.leaveOut(field, `Jikkou is told to ignore this ${kind}, so it was left out`);
+    else if (REFERRED_TO.has(kind)) this.share(kind, name, field);
+    else if (kind === 'KafkaTopic') {
+      const labels = metadata.flatMap((level) => [level.get('annotations'), level.get('labels')]);
+      this.readTopic(name, spec, deleted, notesFrom(...labels));
+    } else if (kind === 'KafkaTopicList' || kind === CLUSTER_SPEC)
+      this.readOldLists(spec.present ? spec : field, deleted);
+    else if (kind === 'KafkaPrincipalAuthorization') this.readAuthorization(name, spec, deleted);
+    else if (kind === 'KafkaClientQuota') readQuota(spec, deleted, target, report);
+    else if (kind !== 'KafkaUser') this.leaveOut(field, `A ${kind} is nothing that kplan manages, and was left out`);
+    else if (!deleted) readUser(name, spec, target, report);
+    else {
+      const hint = 'To remove its ACLs and quota as well as its password, set "deleted: true" on the principal';
+      this.leaveOut(field, `The deletion of the user ${name.required()} was left out`, hint);
+    }
+  }
+
+  private leaveOut(field: Field, message: string, hint?: string): void {
+    field.dismiss();
+    this.report.leftOut(field.origin, message, hint);
+  }
+
+  private share(kind: string, name: Field, field: Field): void {
+    const key = `${kind} ${name.required()}`;
+    const first = this.shared.get(key);
+    if (first) name.fail(`is that of another ${kind}, in ${first.origin.file.name}`, 'Keep one of them');
+    this.shared.set(key, field);
+    this.unused.add(field);
+  }
+
+  private referredTo(kind: string, references: Field): Field[] {
+    return references.items().map((reference) => {
+      const field =
+        this.shared.get(`${kind} ${reference.required()}`) ??
+        reference.fail(
+          `names the ${kind} "${reference.text()}", which is in none of the files`,
+          'Convert its file too',
+        );
+      this.unused.delete(field);
+      return field;
+    });
+  }
+
+  private readTopic(
+    name: Field,
+    spec: Field,
+    deleted: boolean,
+    notes?: Pick<InventoryTopic, 'description' | 'owner'>,
+  ): void {
+    const maps = [
+      spec.get('configs'),
+      ...this.referredTo('ConfigMap', spec.get('configMapRefs')).map((map) => map.get('data')),
+    ];
+    const topic: InventoryTopic = {
+      name: name.required(),
+      ...notes,
+      partitions: countFrom(spec.get('partitions')),
+      replicationFactor: countFrom(spec.get('replicas')) ?? countFrom(spec.get('replication_factor')),
+      // As in Jikkou, a ConfigMap wins over the topic's own configs, and a later one over an earlier.
+      config: topicConfig(new Map(maps.flatMap((map) => configFields(map))), this.report),
+      ...(deleted && { deleted }),
+    };
+    this.target.addTopic(topic, name.origin);
+    if (deleted)
+      this.report.deletes(name.origin, `Topic ${topic.name} is marked jikkou.io/delete, so it gets "deleted: true"`);
+  }
+
+  private readAuthorization(principal: Field, spec: Field, deleted: boolean): void {
+    const roles = this.referredTo('KafkaPrincipalRole', spec.get('roles')).map((role) => role.get('spec'));
+    const acls = [spec, ...roles].flatMap((owner) => owner.get('acls').items());
+    this.target.claim(`authorization of ${principal.required()}`, principal.origin);
+    grantAcls(principal, deleted ? [] : acls, this.target, this.report);
+  }
+
+  private readOldLists(lists: Field, deleted: boolean): void {
+    for (const topic of lists.get('topics').items()) {
+      this.report.attempt(() => this.readTopic(topic.get('name'), topic, deleted));
+    }
+    const acls = lists.get('acls');
+    for (const policy of acls.get('group_policies').items()) this.share('group policy', policy.get('name'), policy);
+    for (const policy of acls.get('access_policies').items()) {
+      const permissions = [
+        ...this.referredTo('group policy', policy.get('groups')),
+        ...policy.get('permissions').items(),
+      ];
+      grantAcls(policy.get('principal'), deleted ? [] : permissions, this.target, this.report);
+    }
+  }
+}
+
+function isJikkou(document: YamlNode): boolean {
+  const version = textAt(document, 'apiVersion');
+  if (version !== undefined) return version.includes('jikkou.io/');
+  const isOldTopic = (topic: YamlNode): boolean => child(topic, 'replication_factor') !== undefined;
+  return (
+    itemsOf(child(document, 'topics')).some(isOldTopic) ||
+    child(child(document, 'acls'), 'access_policies') !== undefined
+  );
+}
+
+export const jikkou: Format = {
+  name: 'jikkou',
+  templating: { marker: BRACES, hint: 'Render it first with "jikkou prepare", and convert the result' },
+  recognizes: isJikkou,
+  read(documents, conversion) {
+    const resources: Resource[][] = [];
+    for (const document of documents) conversion.report.attempt(() => resources.push(resourcesIn(document)));
+    new Resources(conversion).read(resources.flat());
+  },
+};

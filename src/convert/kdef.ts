@@ -1,0 +1,154 @@
+import { isSecretConfig } from '../model/config-broker.ts';
+import { TOPIC_CONFIGS } from '../model/config-topic.ts';
+import { sameValue } from '../model/config-values.ts';
+import type { SecretRef } from '../model/desired.ts';
+import { child, itemsOf, type YamlNode } from '../model/yaml.ts';
+import { forPrincipal, reportOwnedPrincipals, resourceFrom, rulesFrom } from './acls.ts';
+import { saslFrom, tlsFrom } from './connection.ts';
+import type { Conversion } from './conversion.ts';
+import type { Field } from './field.ts';
+import { ANY_TEMPLATE, type Format, textAt } from './format.ts';
+import type { Report } from './report.ts';
+import type { Target } from './target.ts';
+import {
+  assignmentFrom,
+  configFields,
+  configValue,
+  notesFrom,
+  reportKeptOverrides,
+  secretFromEnvironment,
+  topicConfig,
+  withValues,
+} from './values.ts';
+
+/** Nobody sets this many keys by hand. An export lists them all, inherited ones too. */
+const EXPORTED_KEYS = 20;
+const KAFKA_3_DEFAULTS = new Map([['message.timestamp.after.max.ms', '9223372036854775807']]);
+const IMPORT_HINT =
+  'If the brokers have defaults of their own, use "kplan import": it can tell overrides from inherited values';
+
+function isInherited(key: string, value: string): boolean {
+  // This one follows the broker's release, whatever it says.
+  if (key === 'message.format.version') return true;
+  const defaults = [TOPIC_CONFIGS.get(key)?.default, KAFKA_3_DEFAULTS.get(key)];
+  return defaults.some((builtIn) => builtIn !== undefined && sameValue(key, builtIn, value));
+}
+
+function readTopic(metadata: Field, spec: Field, target: Target, report: Report): void {
+  const configs = spec.get('configs');
+  const config = topicConfig(configFields(configs), report);
+  if (config.size >= EXPORTED_KEYS) {
+    for (const [key, value] of config) if (isInherited(key, value)) config.delete(key);
+    const message = 'These configs look like an export, so those at Kafka’s built-in default were left out';
+    report.leftOut(configs.origin, message, IMPORT_HINT);
+  }
+  const assignments = spec.get('assignments');
+  const topic = {
+    name: metadata.get('name').required(),
+    ...notesFrom(metadata.get('labels')),
+    partitions: spec.get('partitions').integer(1),
+    replicationFactor: spec.get('replicationFactor').integer(1),
+    config,
+    placement: assignments.items().length > 0 ? { assignment: assignmentFrom(assignments) } : undefined,
+  };
+  target.addTopic(topic, metadata.origin);
+  if (!spec.get('deleteUndefinedConfigs').flag()) reportKeptOverrides('kdef', spec.origin, report);
+  const leaders = spec.get('maintainLeaders');
+  if (leaders.flag()) {
+    report.leftOut(
+      leaders.origin,
+      'The key spec.maintainLeaders was left out',
+      'Run "kapply --rebalance" when leaders skew',
+    );
+  }
+}
+
+function readAcls(metadata: Field, spec: Field, target: Target, report: Report): void {
+  const resource = resourceFrom(metadata.get('type'), metadata.get('name'), metadata.get('resourcePatternType'));
+  for (const acl of spec.get('acls').items()) {
+    for (const key of ['principals', 'hosts', 'permissionType']) {
+      if (acl.get(key).items().length === 0) acl.get(key).fail('is missing', 'Add it');
+    }
+    const hosts = acl.get('hosts').items();
+    const rules = hosts.flatMap((host) => rulesFrom(resource, acl.get('operations'), acl.get('permissionType'), host));
+    for (const field of acl.get('principals').items()) {
+      target.grant(field.required(), forPrincipal(field.required(), rules), field.origin);
+    }
+  }
+  reportOwnedPrincipals('ACLs on other resources stay under kdef', spec.origin, report);
+  const prunes = spec.get('deleteUndefinedAcls');
+  if (prunes.flag()) {
+    const hint = 'To have them removed, list the principals in manage.principals and set manage.prune';
+    report.ownsLess(
+      prunes.origin,
+      'Undeclared principals lose their ACLs on this resource under kdef, but kplan leaves them',
+      hint,
+    );
+  }
+}
+
+function readBroker(broker: number | 'default', spec: Field, target: Target, report: Report): void {
+  const configs = spec.get('configs');
+  if (broker !== 'default' && configs.keys().length >= EXPORTED_KEYS) {
+    spec.dismiss();
+    report.leftOut(
+      configs.origin,
+      'These broker configs look like an export of every default, and were left out',
+      IMPORT_HINT,
+    );
+    return;
+  }
+  const config = new Map<string, string | SecretRef>();
+  for (const [key, field] of withValues(configFields(configs), report)) {
+    const secret = isSecretConfig(key) && secretFromEnvironment(['broker', String(broker), key], field.origin, report);
+    config.set(key, secret || configValue('broker', key, field));
+  }
+  target.setBrokerConfig(broker, config, spec.origin);
+  if (!spec.get('deleteUndefinedConfigs').flag()) reportKeptOverrides('kdef', spec.origin, report);
+}
+
+function readClientConfig(config: Field, conversion: Conversion): void {
+  const sasl = config.get('sasl');
+  const login = { mechanism: sasl.get('method'), username: sasl.get('user'), password: sasl.get('pass') };
+  const connection = {
+    bootstrap: config.get('seedBrokers').texts(),
+    tls: tlsFrom(config.get('tls'), 'clientCertPath', 'clientKeyPath', conversion),
+    sasl: login.mechanism.text() ? saslFrom(login, [], conversion) : undefined,
+  };
+  conversion.target().connect(connection, config.origin);
+}
+
+function readDefinition(document: Field, conversion: Conversion): void {
+  const definition = document.get('definition').present ? document.skip('id').get('definition') : document;
+  if (definition.get('seedBrokers').present) {
+    readClientConfig(definition, conversion);
+    return;
+  }
+  const { report } = conversion;
+  const target = conversion.target();
+  const metadata = definition.skip('apiVersion', 'state').get('metadata');
+  const name = metadata.get('name');
+  const spec = definition.get('spec');
+  definition.get('kind').choice({
+    topic: () => readTopic(metadata, spec, target, report),
+    acl: () => readAcls(metadata, spec, target, report),
+    brokers: () => readBroker('default', spec, target, report),
+    broker: () => readBroker(name.integer(0) ?? name.fail('is missing', 'Give the broker’s id'), spec, target, report),
+  })();
+}
+
+function isDefinition(node: YamlNode): boolean {
+  const definition = child(node, 'definition') ?? node;
+  return /^(topic|acl|brokers?)$/i.test(textAt(definition, 'kind') ?? '') && textAt(definition, 'apiVersion') === 'v1';
+}
+
+export const kdef: Format = {
+  name: 'kdef',
+  templating: ANY_TEMPLATE,
+  recognizes: (document) => child(document, 'seedBrokers') !== undefined || itemsOf(document).some(isDefinition),
+  read(documents, conversion) {
+    for (const definition of documents.flatMap((document) => document.items())) {
+      conversion.report.attempt(() => readDefinition(definition, conversion));
+    }
+  },
+};

@@ -1,0 +1,78 @@
+import type { Acl, Quota } from '../model/access.ts';
+import { isPrincipal } from '../model/acl.ts';
+import { fail } from '../model/finding.ts';
+import {
+  emptyInventory,
+  type Inventory,
+  type InventoryCluster,
+  type InventoryConfig,
+  type InventoryPrincipal,
+  type InventoryTopic,
+} from '../model/inventory.ts';
+import { quotaName } from '../model/quota.ts';
+import { at, describeSource, type Origin } from '../model/source.ts';
+import { topicNameProblem } from '../model/topic-names.ts';
+
+/** Collects what the files declare for one cluster. */
+export class Target {
+  readonly inventory: Inventory = emptyInventory();
+  /** Where each thing was declared, by such names as `topic orders`. */
+  readonly origins = new Map<string, Origin>();
+  connection: InventoryCluster | undefined;
+
+  /** Refuses a second declaration of the same thing. */
+  claim(what: string, origin: Origin): void {
+    const first = this.origins.get(what);
+    if (first) {
+      const place = describeSource(first.file.locate(first.offset));
+      fail('duplicate', `The ${what} is declared twice; the first is at ${place}`, {
+        ...at(origin),
+        hint: 'Keep the one that is in force. If they are for different clusters, convert their files separately',
+      });
+    }
+    this.origins.set(what, origin);
+  }
+
+  addTopic(topic: InventoryTopic, origin: Origin): void {
+    const problem = topicNameProblem(topic.name);
+    if (problem) {
+      const hint = topic.name.includes('$') ? 'If this is a template, render it first' : 'Correct the name';
+      fail('invalid-name', `Kafka would refuse the topic name "${topic.name}": ${problem}`, { ...at(origin), hint });
+    }
+    this.claim(`topic ${topic.name}`, origin);
+    this.inventory.topics.set(topic.name, topic);
+  }
+
+  principal(name: string, origin: Origin): InventoryPrincipal {
+    if (!isPrincipal(name)) {
+      fail('schema', `The principal "${name}" has no type`, { ...at(origin), hint: `Write it as User:${name}` });
+    }
+    const principal = this.inventory.principals.get(name) ?? {};
+    if (!this.inventory.principals.has(name)) this.origins.set(`principal ${name}`, origin);
+    this.inventory.principals.set(name, principal);
+    return principal;
+  }
+
+  /** From here on the files own this principal's ACLs, even if they grant it none. */
+  grant(name: string, acls: readonly Acl[], origin: Origin): void {
+    const principal = this.principal(name, origin);
+    principal.acls ??= [];
+    for (const acl of acls) principal.acls.push(acl);
+  }
+
+  addQuota(quota: Quota, origin: Origin): void {
+    this.claim(`quota of ${quotaName(quota.entity)}`, origin);
+    this.inventory.quotas.push(quota);
+  }
+
+  setBrokerConfig(broker: number | 'default', config: InventoryConfig, origin: Origin): void {
+    this.claim(broker === 'default' ? 'config of all brokers' : `config of broker ${broker}`, origin);
+    if (broker === 'default') this.inventory.brokerDefaults = config;
+    else this.inventory.brokers.set(broker, config);
+  }
+
+  connect(connection: InventoryCluster, origin: Origin): void {
+    this.claim('cluster', origin);
+    this.connection = connection;
+  }
+}

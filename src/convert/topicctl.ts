@@ -1,0 +1,113 @@
+import type { Placement } from '../model/desired.ts';
+import { child } from '../model/yaml.ts';
+import { forPrincipal, reportOwnedPrincipals, resourceFrom, rulesFrom } from './acls.ts';
+import { saslFrom, tlsFrom } from './connection.ts';
+import type { Conversion } from './conversion.ts';
+import type { Field } from './field.ts';
+import type { Format } from './format.ts';
+import type { Report } from './report.ts';
+import type { Target } from './target.ts';
+import { assignmentFrom, configFields, configValue, notesFrom, reportKeptOverrides, topicConfig } from './values.ts';
+
+const MINUTE = 60_000;
+const STRATEGIES = Object.fromEntries(
+  ['any', 'balanced-leaders', 'in-rack', 'cross-rack', 'static', 'static-in-rack'].map((name) => [name, name]),
+);
+
+function readSettings(spec: Field, report: Report): Map<string, string> {
+  const fields = configFields(spec.get('settings'));
+  const config = topicConfig(fields, report);
+  for (const [key, field] of fields) {
+    const { node, origin } = field;
+    if (node?.kind !== 'scalar' || node.style !== 'plain' || !/^\d*\.\d{2,}[1-9]\d*$/.test(node.text)) continue;
+    const rounded = Number(node.text).toFixed(2);
+    config.set(key, configValue('topic', key, field, rounded));
+    report.leftOut(origin, `The config ${key} became ${rounded}, which is what topicctl rounds it to and sends`);
+  }
+  const retention = spec.get('retentionMinutes');
+  const minutes = retention.integer(0);
+  if (minutes && config.has('retention.ms')) retention.fail('is given beside retention.ms', 'Keep one of them');
+  return minutes ? config.set('retention.ms', String(minutes * MINUTE)) : config;
+}
+
+function readPlacement(placement: Field, report: Report): Placement | undefined {
+  const strategy = placement.get('strategy').choice(STRATEGIES, 'any');
+  if (strategy === 'static') return { assignment: assignmentFrom(placement.get('staticAssignments')) };
+  if (strategy === 'cross-rack') return { racks: 'spread' };
+  if (strategy === 'any') return undefined;
+  const hint = 'Replicas stay where they are. To pin them, use placement.brokers or placement.assignment';
+  placement.dismiss();
+  report.leftOut(
+    placement.origin,
+    `The placement strategy ${strategy} has no counterpart in kplan, and was left out`,
+    hint,
+  );
+  return undefined;
+}
+
+function readTopic(meta: Field, spec: Field, target: Target, report: Report): void {
+  const name = meta.get('name');
+  const notes = notesFrom(meta.get('labels'));
+  const topic = {
+    name: name.required(),
+    description: meta.get('description').asWritten()?.trim() || notes.description,
+    owner: notes.owner,
+    partitions: spec.get('partitions').integer(1),
+    replicationFactor: spec.get('replicationFactor').integer(1),
+    config: readSettings(spec, report),
+    placement: readPlacement(spec.get('placement'), report),
+  };
+  target.addTopic(topic, name.origin);
+  reportKeptOverrides('topicctl', name.origin, report);
+}
+
+function readAcls(acls: Field, target: Target, report: Report): void {
+  for (const acl of acls.items()) {
+    const on = acl.get('resource');
+    const resource = resourceFrom(on.get('type'), on.get('name'), on.get('patternType'));
+    const rules = rulesFrom(resource, acl.get('operations'), on.get('permission'), on.get('host'));
+    const principal = on.get('principal').required('Say whom the ACL is for, such as "principal: User:billing"');
+    target.grant(principal, forPrincipal(principal, rules), acl.origin);
+  }
+  reportOwnedPrincipals('ACLs that are not in the files stay under topicctl', acls.origin, report);
+}
+
+function readCluster(name: string[], spec: Field, target: Target, conversion: Conversion): void {
+  const sasl = spec.get('sasl');
+  const login = { mechanism: sasl.get('mechanism'), username: sasl.get('username'), password: sasl.get('password') };
+  const connection = {
+    bootstrap: spec.get('bootstrapAddrs').texts(),
+    id: spec.get('clusterID').text() || undefined,
+    tls: tlsFrom(spec.get('tls'), 'certPath', 'keyPath', conversion),
+    sasl: sasl.get('enabled').flag() ? saslFrom(login, name, conversion) : undefined,
+  };
+  target.connect(connection, spec.origin);
+}
+
+function readDocument(document: Field, conversion: Conversion): void {
+  const meta = document.get('meta');
+  const spec = document.get('spec');
+  const isCluster = spec.keys().includes('bootstrapAddrs');
+  const identity = [isCluster ? 'name' : 'cluster', 'environment', 'region'].map(
+    (key) => meta.get(key).asWritten() ?? '',
+  );
+  const target = conversion.target(...identity);
+  if (isCluster) readCluster(identity.slice(0, 2), spec, target, conversion);
+  else if (!spec.keys().includes('acls')) readTopic(meta, spec, target, conversion.report);
+  else {
+    meta.skip('name');
+    readAcls(spec.get('acls'), target, conversion.report);
+  }
+}
+
+export const topicctl: Format = {
+  name: 'topicctl',
+  templating: {
+    marker: /\$[{A-Za-z_]|\{\{/,
+    hint: 'topicctl fills in environment variables. Render it first, such as with "envsubst", and convert the result',
+  },
+  recognizes: (document) => child(document, 'meta') !== undefined && child(document, 'spec') !== undefined,
+  read(documents, conversion) {
+    for (const document of documents) conversion.report.attempt(() => readDocument(document, conversion));
+  },
+};

@@ -1,0 +1,95 @@
+import { isSecretConfig } from '../model/config-broker.ts';
+import { parseConfigValue } from '../model/config-keys.ts';
+import type { SecretRef } from '../model/desired.ts';
+import { fail } from '../model/finding.ts';
+import type { InventoryTopic } from '../model/inventory.ts';
+import { at, type Origin } from '../model/source.ts';
+import type { Field } from './field.ts';
+import type { Report } from './report.ts';
+
+/** A config map's fields by key. Nested maps make dotted keys. */
+export function configFields(config: Field, prefix = ''): [string, Field][] {
+  return config.keys().flatMap((key): [string, Field][] => {
+    const field = config.get(key);
+    return field.node?.kind === 'map' ? configFields(field, `${prefix}${key}.`) : [[prefix + key, field]];
+  });
+}
+
+/** The value in Kafka's canonical form. A list is joined with commas. */
+export function configValue(scope: 'topic' | 'broker', key: string, field: Field, text?: string): string {
+  const written = text ?? (field.node?.kind === 'list' ? field.texts().join(',') : (field.text() ?? ''));
+  const parsed = parseConfigValue(scope, key, written);
+  if ('value' in parsed) return parsed.value;
+  const hint = written.includes('${') ? 'If this is a template, render it first' : parsed.hint;
+  fail(parsed.code, parsed.message, { ...at(field.origin), hint });
+}
+
+export function withValues(fields: Iterable<[string, Field]>, report: Report): [string, Field][] {
+  return [...fields].filter(([key, { present, origin }]) => {
+    if (!present) report.leftOut(origin, `The config ${key} has no value, and was left out`);
+    return present;
+  });
+}
+
+export function topicConfig(fields: Iterable<[string, Field]>, report: Report): Map<string, string> {
+  const config = new Map<string, string>();
+  for (const [key, field] of withValues(fields, report)) {
+    if (!isSecretConfig(key)) config.set(key, configValue('topic', key, field));
+    else
+      report.leftOut(
+        field.origin,
+        `The config ${key} holds a secret, and was left out`,
+        'List it in manage.ignoreConfig',
+      );
+  }
+  return config;
+}
+
+/** Stands in for a password, which is never copied. */
+export function secretFromEnvironment(words: readonly string[], origin: Origin, report: Report): SecretRef {
+  const name = ['KAFKA', ...words].join('_').replace(/\W+/g, '_').toUpperCase();
+  const message = `No secret is copied: the converted files read this one from the environment variable ${name}`;
+  report.remark({ code: 'secret', level: 'warning', message, hint: `Set ${name} where kplan and kapply run` }, origin);
+  return { secret: `\${env:${name}}` };
+}
+
+/** Takes the description and the owner from labels or annotations such as `owner` and `example.com/team`. */
+export function notesFrom(...labelMaps: Field[]): Pick<InventoryTopic, 'description' | 'owner'> {
+  const labels = labelMaps.flatMap((map) => map.keys().map((key) => ({ map, key })));
+  const take = (word: string): string | undefined => {
+    const label = labels.find(({ key }) => key.toLowerCase().split('/').at(-1) === word);
+    return label?.map.get(label.key).asWritten()?.trim() || undefined;
+  };
+  return { description: take('description'), owner: take('owner') ?? take('team') };
+}
+
+/** Broker ids for each partition. */
+export function assignmentFrom(field: Field): number[][] {
+  return field.items().map((replicas) => replicas.items().map((id) => id.integer(0) ?? id.fail('is missing')));
+}
+
+const QUOTA_KEYS = {
+  producerByteRate: 'producer_byte_rate',
+  consumerByteRate: 'consumer_byte_rate',
+  requestPercentage: 'request_percentage',
+  controllerMutationRate: 'controller_mutation_rate',
+};
+
+export function quotaValues(quotas: Field): Map<string, number> {
+  const values = new Map<string, number>();
+  for (const [name, key] of Object.entries(QUOTA_KEYS)) {
+    const field = quotas.get(name);
+    if (!field.present) continue;
+    const value = Number(field.text());
+    values.set(key, value > 0 && Number.isFinite(value) ? value : field.fail('must be a number above zero'));
+  }
+  return values;
+}
+
+export function reportKeptOverrides(tool: string, origin: Origin, report: Report): void {
+  report.ownsMore(
+    origin,
+    `Config overrides that are not in the files stay under ${tool}, but kplan removes them`,
+    'Read the first plan. To keep what it would remove, run "kplan drift --adopt", or list the keys in manage.ignoreConfig',
+  );
+}
