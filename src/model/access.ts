@@ -45,7 +45,11 @@ export interface Quota {
   readonly values: ReadonlyMap<string, number>;
 }
 
-export type ScramMechanism = 'scram-sha-256' | 'scram-sha-512';
+export const SCRAM_MECHANISMS = ['scram-sha-256', 'scram-sha-512'] as const;
+export type ScramMechanism = (typeof SCRAM_MECHANISMS)[number];
+
+/** What Kafka accepts. Its own tools default to the least. */
+export const SCRAM_ITERATIONS = { least: 4096, most: 16_384 } as const;
 
 export interface ScramCredential {
   readonly user: string;

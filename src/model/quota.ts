@@ -1,6 +1,6 @@
 import type { QuotaEntity } from './access.ts';
 
-const PARTS = [
+export const QUOTA_PARTS = [
   { key: 'user', defaultKey: 'defaultUser', word: 'user' },
   { key: 'clientId', defaultKey: 'defaultClient', word: 'client' },
   { key: 'ip', defaultKey: 'defaultIp', word: 'ip' },
@@ -18,7 +18,7 @@ export interface QuotaSelector {
 
 export function entityOf(selector: QuotaSelector): QuotaEntity {
   return Object.fromEntries(
-    PARTS.flatMap(({ key, defaultKey }) => {
+    QUOTA_PARTS.flatMap(({ key, defaultKey }) => {
       const name = selector[defaultKey] ? null : selector[key];
       return name === undefined ? [] : [[key, name]];
     }),
@@ -27,7 +27,7 @@ export function entityOf(selector: QuotaSelector): QuotaEntity {
 
 export function selectorOf(entity: QuotaEntity): QuotaSelector {
   return Object.fromEntries(
-    PARTS.filter(({ key }) => entity[key] !== undefined).map(({ key, defaultKey }) =>
+    QUOTA_PARTS.filter(({ key }) => entity[key] !== undefined).map(({ key, defaultKey }) =>
       entity[key] === null ? [defaultKey, true] : [key, entity[key]],
     ),
   );
@@ -35,7 +35,7 @@ export function selectorOf(entity: QuotaEntity): QuotaSelector {
 
 /** Such as `user=ledger` or `user=ledger,default-client`. No two entities share a name, so it also serves as a key. */
 export function quotaName(entity: QuotaEntity): string {
-  return PARTS.flatMap(({ key, word }) => {
+  return QUOTA_PARTS.flatMap(({ key, word }) => {
     const name = entity[key];
     if (name === undefined) return [];
     if (name === null) return [`default-${word}`];
@@ -47,7 +47,7 @@ export function quotaName(entity: QuotaEntity): string {
 export function parseQuotaName(name: string): QuotaEntity {
   const entity: Record<string, string | null> = {};
   for (const [, defaulted, named, text] of name.matchAll(/default-(\w+)|(\w+)=("(?:[^"\\]|\\.)*"|[^,]+)/g)) {
-    const part = PARTS.find(({ word }) => word === (defaulted ?? named));
+    const part = QUOTA_PARTS.find(({ word }) => word === (defaulted ?? named));
     if (part) entity[part.key] = text?.startsWith('"') ? JSON.parse(text) : (text ?? null);
   }
   return entity;

@@ -1,0 +1,131 @@
+import { type DesiredQuota, NO_ACCESS, type Quota } from '../model/access.ts';
+import type { Desired } from '../model/desired.ts';
+import { warning } from '../model/finding.ts';
+import type { Diff, DiffOptions, Kind, Step } from '../model/kind.ts';
+import { known, mapKnown } from '../model/known.ts';
+import type { Change, Field, Finding } from '../model/plan.ts';
+import { parseQuotaName, quotaName } from '../model/quota.ts';
+import { at, sourceOf } from '../model/source.ts';
+import type { State } from '../model/state.ts';
+import { byText } from '../model/words.ts';
+import { removesUsers, unreadableUsers, userRemovals } from './acl-users.ts';
+
+const accessOf = (desired: Desired): typeof NO_ACCESS => desired.access ?? NO_ACCESS;
+
+function byName(quotas: readonly Quota[]): Map<string, Quota> {
+  return new Map(quotas.map((quota) => [quotaName(quota.entity), quota]));
+}
+
+function quotaChange(name: string, live: Quota | undefined, wanted: DesiredQuota['values']): Change | undefined {
+  const keys = [...new Set([...(live?.values.keys() ?? []), ...wanted.keys()])].sort();
+  const fields = keys.flatMap((path): Field[] => {
+    const [before, after] = [live?.values.get(path), wanted.get(path)];
+    if (before === after?.value) return [];
+    const text = { before: before?.toString() ?? null, after: after?.value.toString() ?? null };
+    return [{ path, ...text, ...sourceOf(after?.origin) }];
+  });
+  if (fields.length === 0) return undefined;
+  const { user } = parseQuotaName(name);
+  const action = !live ? 'create' : wanted.size === 0 ? 'delete' : 'update';
+  return { kind: 'quota', name, action, fields, ...(typeof user === 'string' && { group: `User:${user}` }) };
+}
+
+function managesQuotas(desired: Desired, options: DiffOptions): boolean {
+  return accessOf(desired).quotas.size > 0 || removesUsers(desired, options);
+}
+
+/** Kafka takes each of these as an ordinary name, which no client has. */
+function lint({ entity, origin }: DesiredQuota): Finding[] {
+  const name = [entity.user, entity.clientId].find((part) => part === '*' || part === '<default>');
+  const typed = entity.user?.startsWith('User:') ? entity.user : undefined;
+  if (!name && !typed) return [];
+  const hint = name ? 'For everyone, use defaultUser or defaultClient under `quotas`' : 'Leave out the User:';
+  const rest = { kind: 'quota', resource: quotaName(entity), hint, ...at(origin) } as const;
+  return [warning('ineffective-quota', `This quota holds only for the very name "${name ?? typed}"`, rest)];
+}
+
+function diff(desired: Desired, state: State, options: DiffOptions): Diff {
+  const { quotas, elsewhere } = accessOf(desired);
+  if (!managesQuotas(desired, options)) return { changes: [], findings: [] };
+  const findings = [...quotas.values()].flatMap(lint);
+  if (!state.quotas.known) {
+    return { changes: [], findings: [...findings, ...unreadableUsers('quotas', state.quotas, quotas.size > 0)] };
+  }
+  const live = byName(state.quotas.value);
+  const changes: Change[] = [];
+  for (const [name, { values, origin }] of quotas) {
+    const change = quotaChange(name, live.get(name), values);
+    if (change) changes.push({ ...change, ...sourceOf(origin) });
+  }
+  const removalOf = userRemovals(desired, options);
+  for (const [name, quota] of live) {
+    const { user } = quota.entity;
+    const reason = typeof user === 'string' && !quotas.has(name) && !elsewhere.has(name) && removalOf(user);
+    const change = reason && quotaChange(name, quota, new Map());
+    if (change) changes.push({ ...change, ...reason });
+  }
+  return { changes: changes.sort((a, b) => byText(a.name, b.name)), findings };
+}
+
+function valuesOf(change: Change): Map<string, number | null> {
+  return new Map(change.fields.map(({ path, after }) => [path, after === null ? null : Number(after)]));
+}
+
+function project(state: State, changes: readonly Change[]): Partial<State> {
+  const quotas = mapKnown(state.quotas, (live) => {
+    const after = byName(live);
+    for (const change of changes) {
+      const values = new Map(after.get(change.name)?.values);
+      for (const [key, value] of valuesOf(change)) {
+        if (value === null) values.delete(key);
+        else values.set(key, value);
+      }
+      after.set(change.name, { entity: parseQuotaName(change.name), values });
+    }
+    return [...after.values()].filter(({ values }) => values.size > 0);
+  });
+  return { quotas };
+}
+
+function step(change: Change): Step {
+  const write = { op: 'alter-quota', entity: parseQuotaName(change.name), values: valuesOf(change) } as const;
+  return { phase: change.action === 'delete' ? 'lift' : 'grant', write, change };
+}
+
+function declared(desired: Desired): Quota[] {
+  return [...accessOf(desired).quotas.values()]
+    .filter(({ values }) => values.size > 0)
+    .map(({ entity, values }) => ({ entity, values: new Map([...values].map(([key, { value }]) => [key, value])) }));
+}
+
+function abandoned(old: Desired, now: Desired): Finding[] {
+  const removalOf = userRemovals(now);
+  return [...byName(declared(old))]
+    .filter(([name, { entity }]) => !accessOf(now).quotas.has(name) && !(entity.user && removalOf(entity.user)))
+    .map(([name]) =>
+      warning('unmanaged', `The quota ${name} stays on the cluster, and no file manages it any more`, {
+        kind: 'quota',
+        resource: name,
+        hint: 'To remove it, keep it without values: `quota: {}`, or its entry under `quotas` without limits',
+      }),
+    );
+}
+
+export const quotaKind: Kind = {
+  name: 'quota',
+  needs: (desired, options) => (managesQuotas(desired, options) ? { quotas: true } : {}),
+  needsFor: (changes) => (changes.length > 0 ? { quotas: true } : {}),
+  diff,
+  viewer(state) {
+    const live = mapKnown(state.quotas, byName);
+    return (change) =>
+      mapKnown(live, (quotas) => {
+        const values = quotas.get(change.name)?.values;
+        return values ? new Map([...values].map(([key, value]) => [key, String(value)])) : null;
+      });
+  },
+  project,
+  steps: (changes) => changes.map(step),
+  declare: (desired) => ({ quotas: known(declared(desired)) }),
+  abandoned,
+};

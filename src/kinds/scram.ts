@@ -1,0 +1,164 @@
+import {
+  type DesiredCredential,
+  NO_ACCESS,
+  SCRAM_ITERATIONS,
+  SCRAM_MECHANISMS,
+  type ScramCredential,
+} from '../model/access.ts';
+import type { Desired } from '../model/desired.ts';
+import { fail, warning } from '../model/finding.ts';
+import type { Diff, DiffOptions, Kind, Step, StepContext } from '../model/kind.ts';
+import { ifKnown, known, mapKnown } from '../model/known.ts';
+import type { Change, Field, Finding } from '../model/plan.ts';
+import { sourceOf } from '../model/source.ts';
+import type { State } from '../model/state.ts';
+import { byText } from '../model/words.ts';
+import { removesUsers, unreadableUsers, userRemovals } from './acl-users.ts';
+
+type Login = Pick<ScramCredential, 'user' | 'mechanism'>;
+
+const SENT_ONCE = 'Kafka never shows a password, so a new one is sent only with --rotate';
+
+const usersOf = (desired: Desired): typeof NO_ACCESS.scram => (desired.access ?? NO_ACCESS).scram;
+const nameOf = ({ user, mechanism }: Login): string => `${user}/${mechanism}`;
+
+function loginOf({ name }: Change): Login {
+  const mechanism = SCRAM_MECHANISMS.find((candidate) => name.endsWith(`/${candidate}`));
+  if (!mechanism) fail('schema', `The plan names no SCRAM mechanism in ${name}`, { hint: 'Make a new plan' });
+  return { user: name.slice(0, -mechanism.length - 1), mechanism };
+}
+
+function byName(credentials: readonly ScramCredential[]): Map<string, ScramCredential> {
+  return new Map(credentials.map((credential) => [nameOf(credential), credential]));
+}
+
+function scramChange(login: Login, action: Change['action'], fields: Field[], sentence: string): Change {
+  return { kind: 'scram', name: nameOf(login), action, fields, group: `User:${login.user}`, sentence };
+}
+
+function removal(live: ScramCredential): Change {
+  const fields = [{ path: 'iterations', before: String(live.iterations), after: null }];
+  return scramChange(live, 'delete', fields, `may log in with ${live.mechanism}`);
+}
+
+function upsert(
+  login: Login,
+  wanted: DesiredCredential,
+  live: number | undefined,
+  rotate: boolean,
+): Change | undefined {
+  const iterations = wanted.iterations ?? live ?? SCRAM_ITERATIONS.least;
+  if (iterations === live && !rotate) return undefined;
+  const fields: Field[] = [{ path: 'password', before: null, after: null, secret: wanted.password.secret }];
+  if (iterations !== live)
+    fields.push({ path: 'iterations', before: live?.toString() ?? null, after: String(iterations) });
+  if (live === undefined) {
+    return { ...scramChange(login, 'create', fields, `may log in with ${login.mechanism}`), notes: [SENT_ONCE] };
+  }
+  const rehashed = iterations === live ? '' : `, with ${iterations} iterations in place of ${live}`;
+  return scramChange(login, 'update', fields, `has its ${login.mechanism} password sent again${rehashed}`);
+}
+
+function managesScram(desired: Desired, options: DiffOptions): boolean {
+  return usersOf(desired).size > 0 || removesUsers(desired, options);
+}
+
+function diff(desired: Desired, state: State, options: DiffOptions): Diff {
+  const users = usersOf(desired);
+  if (!managesScram(desired, options)) return { changes: [], findings: [] };
+  if (!state.scram.known) {
+    return { changes: [], findings: unreadableUsers('SCRAM credentials', state.scram, users.size > 0) };
+  }
+  const live = byName(state.scram.value);
+  const changes: Change[] = [];
+  for (const [user, { credentials }] of users) {
+    for (const [mechanism, wanted] of credentials) {
+      const name = nameOf({ user, mechanism });
+      const rotate = [user, `User:${user}`, name].some((word) => options.rotate.includes(word));
+      const change = upsert({ user, mechanism }, wanted, live.get(name)?.iterations, rotate);
+      if (change) changes.push({ ...change, ...sourceOf(wanted.origin) });
+    }
+  }
+  const removalOf = userRemovals(desired, options);
+  for (const credential of live.values()) {
+    const owner = users.get(credential.user);
+    const reason = owner
+      ? !owner.credentials.has(credential.mechanism) && sourceOf(owner.origin)
+      : removalOf(credential.user);
+    if (reason) changes.push({ ...removal(credential), ...reason });
+  }
+  return { changes: changes.sort((a, b) => byText(a.name, b.name)), findings: [] };
+}
+
+/** The credential as this change leaves it. A new password alone keeps the iterations. */
+function changed(change: Change, live: ReadonlyMap<string, ScramCredential>): ScramCredential {
+  const written = change.fields.find(({ path }) => path === 'iterations')?.after;
+  const iterations = Number(written ?? live.get(change.name)?.iterations ?? SCRAM_ITERATIONS.least);
+  return { ...loginOf(change), iterations };
+}
+
+function project(state: State, changes: readonly Change[]): Partial<State> {
+  const scram = mapKnown(state.scram, (credentials) => {
+    const after = byName(credentials);
+    for (const change of changes) {
+      if (change.action === 'delete') after.delete(change.name);
+      else after.set(change.name, changed(change, after));
+    }
+    return [...after.values()];
+  });
+  return { scram };
+}
+
+function steps(changes: readonly Change[], context: StepContext): Step[] {
+  const live = byName(ifKnown(context.before.scram) ?? []);
+  return changes.map((change): Step => {
+    const own = change.group === context.applyAs && change.action !== 'create';
+    if (change.action === 'delete') {
+      return { phase: own ? 'resign' : 'revoke', write: { op: 'delete-scram', ...loginOf(change) }, change };
+    }
+    const reference = change.fields.find(({ secret }) => secret !== undefined)?.secret;
+    if (reference === undefined)
+      fail('schema', `The plan has no password for ${change.name}`, { hint: 'Make a new plan' });
+    const write = { op: 'set-scram', ...changed(change, live), password: context.secret(reference) } as const;
+    // A new password shuts out whoever has the old one.
+    return { phase: own ? 'resign' : change.action === 'create' ? 'grant' : 'revoke', write, change };
+  });
+}
+
+function declared(desired: Desired): ScramCredential[] {
+  return [...usersOf(desired)].flatMap(([user, { credentials }]) =>
+    [...credentials].map(([mechanism, { iterations = SCRAM_ITERATIONS.least }]) => ({ user, mechanism, iterations })),
+  );
+}
+
+function abandoned(old: Desired, now: Desired): Finding[] {
+  const removalOf = userRemovals(now);
+  return [...usersOf(old)]
+    .filter(([user, { credentials }]) => credentials.size > 0 && !usersOf(now).has(user) && !removalOf(user))
+    .map(([user]) =>
+      warning('unmanaged', `User:${user} can still log in, and no file manages its SCRAM credentials any more`, {
+        kind: 'scram',
+        resource: `User:${user}`,
+        hint: 'To remove them, keep the principal with `scram: []` or `deleted: true`',
+      }),
+    );
+}
+
+export const scramKind: Kind = {
+  name: 'scram',
+  needs: (desired, options) => (managesScram(desired, options) ? { scram: true } : {}),
+  needsFor: (changes) => (changes.length > 0 ? { scram: true } : {}),
+  diff,
+  viewer(state) {
+    const live = mapKnown(state.scram, byName);
+    return (change) =>
+      mapKnown(live, (credentials) => {
+        const credential = credentials.get(change.name);
+        return credential ? new Map([['iterations', String(credential.iterations)]]) : null;
+      });
+  },
+  project,
+  steps,
+  declare: (desired) => ({ scram: known(declared(desired)) }),
+  abandoned,
+};
