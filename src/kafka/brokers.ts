@@ -37,6 +37,7 @@ export class Brokers {
   private headStartMs = HEAD_START_MS;
   private id: string | undefined;
   private answered = '';
+  private features: ClusterInfo['features'] = new Map();
   private up: readonly Broker[] = [];
   closed = false;
 
@@ -46,7 +47,7 @@ export class Brokers {
   }
 
   get info(): ClusterInfo {
-    return { id: this.id ?? '', address: this.answered, brokers: this.up };
+    return { id: this.id ?? '', address: this.answered, brokers: this.up, features: this.features };
   }
 
   /** Reaches a bootstrap address, and then one that the cluster advertises. */
@@ -58,6 +59,7 @@ export class Brokers {
     this.headStartMs = Math.max(HEAD_START_MS, 2 * (performance.now() - started));
     this.answered = showAddress(seed.address);
     this.learn(await seed.opened);
+    this.features = seed.features;
     this.current = seed;
     if (this.up.length === 0 || this.up.some((broker) => showAddress(broker) === this.answered)) return;
     this.current = await this.firstLink(this.up).catch(({ errors }: AggregateError) => {

@@ -1,11 +1,12 @@
 import { connect, type Socket } from 'node:net';
-
+import manifest from '../../package.json' with { type: 'json' };
 import { type Address, showAddress } from './address.ts';
 import { diagnose, type Stage } from './diagnose.ts';
 import { LinkError, UnsupportedError } from './failure.ts';
 import { Channel } from './kafkajs.ts';
 import { decodeResponse } from './protocol/decode.ts';
 import { encodeRequest } from './protocol/encode.ts';
+import { CODES } from './protocol/errors.ts';
 import type { Api, Message, Struct, ValueOf } from './protocol/layout.ts';
 import { ApiVersions } from './protocol/session.ts';
 import { Metadata } from './protocol/topics.ts';
@@ -38,7 +39,7 @@ export type MetadataResponse = ValueOf<typeof Metadata.response>;
 
 export const NO_TOPICS = { topics: [], allowAutoTopicCreation: false, includeTopicAuthorizedOperations: false };
 
-const CLIENT_ID = 'kplan';
+const SOFTWARE = { clientSoftwareName: manifest.name, clientSoftwareVersion: manifest.version };
 const KEEP_ALIVE_MS = 30_000;
 const RENEW_AT = 0.8;
 
@@ -50,6 +51,7 @@ export class Link {
   readonly address: Address;
   /** What the broker said of its cluster when the link opened. */
   readonly opened: Promise<MetadataResponse>;
+  features: ReadonlyMap<string, number> = new Map();
   private readonly options: LinkOptions;
   private readonly channel: Channel;
   private stage: Stage = 'socket';
@@ -68,7 +70,7 @@ export class Link {
     socket.once('connect', () => {
       this.stage = 'tls';
     });
-    this.channel = new Channel(socket, options.tls ? 'secureConnect' : 'connect', CLIENT_ID);
+    this.channel = new Channel(socket, options.tls ? 'secureConnect' : 'connect', manifest.name);
     this.opened = this.open();
   }
 
@@ -103,10 +105,7 @@ export class Link {
   private async open(): Promise<MetadataResponse> {
     await this.watch(this.channel.opened);
     this.stage = 'hello';
-    const versions = this.exchange(ApiVersions, {}).then(({ apiKeys }) => {
-      this.offered = new Map(apiKeys.map((api) => [api.apiKey, api]));
-      this.stage = 'login';
-    });
+    const versions = this.negotiate();
     if (this.options.sasl) await versions.then(() => this.login());
     // Without a login, both go out in one round trip.
     const [hello, metadata] = await Promise.allSettled([versions, this.exchange(Metadata, NO_TOPICS)]);
@@ -115,6 +114,14 @@ export class Link {
       throw this.failed(this.channel.failure ?? new LinkError(metadata.reason.message));
     this.stage = 'open';
     return metadata.value;
+  }
+
+  private async negotiate(): Promise<void> {
+    let hello = await this.exchange(ApiVersions, SOFTWARE, ApiVersions.versions[1]);
+    if (hello.errorCode === CODES.UNSUPPORTED_VERSION) hello = await this.exchange(ApiVersions, SOFTWARE, 0);
+    this.offered = new Map(hello.apiKeys.map((api) => [api.apiKey, api]));
+    this.features = new Map(hello.finalizedFeatures.map(({ name, maxVersionLevel }) => [name, maxVersionLevel]));
+    this.stage = 'login';
   }
 
   private async login(): Promise<void> {
@@ -132,8 +139,8 @@ export class Link {
   private async exchange<Request extends Struct, Response extends Struct>(
     message: Message<Request, Response>,
     request: ValueOf<Request>,
+    version = this.version(message),
   ): Promise<ValueOf<Response>> {
-    const version = this.version(message);
     const body = encodeRequest(message, version, request);
     const started = performance.now();
     return this.watch(

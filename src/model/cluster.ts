@@ -16,6 +16,8 @@ export interface ClusterInfo {
   readonly address: string;
   /** The brokers that are up, by id. */
   readonly brokers: readonly Broker[];
+  /** The level of each finalized feature, such as `eligible.leader.replicas.version`. Empty where not told. */
+  readonly features: ReadonlyMap<string, number>;
 }
 
 export interface Partition {

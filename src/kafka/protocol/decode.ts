@@ -1,4 +1,6 @@
+import { CODES } from './errors.ts';
 import { type Message, type Node, nodeOf, type Struct, type ValueOf, zeroOf } from './layout.ts';
+import { ApiVersions } from './session.ts';
 
 export class MalformedError extends Error {}
 
@@ -42,11 +44,14 @@ class Decoder {
     return length;
   }
 
-  skipTags(): void {
+  /** Passes the tagged fields that end a struct, reading into `value` those that `struct` lists. */
+  tags(struct?: Node, value?: Record<string, unknown>): void {
     if (!this.flexible) return;
-    for (let tags = this.varint(); tags > 0; tags--) {
-      this.varint();
-      this.take(this.varint());
+    for (let count = this.varint(); count > 0; count--) {
+      const tag = this.varint();
+      const start = this.take(this.varint());
+      const field = struct?.absent.find((each) => each.tag === tag);
+      if (field && value) value[field.name] = new Decoder(this.bytes.subarray(start, this.position), true).read(field);
     }
   }
 
@@ -65,7 +70,7 @@ class Decoder {
       else for (let index = 0; index < length; index++) this.skip(element);
     } else if (!this.isNullStruct(node)) {
       for (const field of node.children) this.skip(field);
-      this.skipTags();
+      this.tags();
     }
   }
 
@@ -108,7 +113,7 @@ class Decoder {
       else this.skip(field);
     }
     for (const field of node.absent) if (field.used) value[field.name] = zeroOf(field);
-    this.skipTags();
+    this.tags(node, value);
     return value;
   }
 
@@ -133,7 +138,7 @@ class Decoder {
         matches.push(this.struct(element));
       } else {
         while (field < fields.length) this.skip(fields[field++] as Node);
-        this.skipTags();
+        this.tags();
       }
     }
     return { matches, all: () => new Decoder(this.bytes, this.flexible, first).elements(node, length) };
@@ -146,9 +151,12 @@ export function decodeResponse<Response extends Struct>(
   version: number,
   bytes: Buffer,
 ): ValueOf<Response> {
-  const decoder = new Decoder(bytes, version >= message.flexibleFrom);
-  decoder.skipTags();
-  const response = decoder.read(nodeOf(message.response, version));
+  // So that any client can read it, this one answer has no tags in its header, and refuses a version in version 0.
+  const isHello = message.key === ApiVersions.key;
+  const answered = isHello && bytes[1] === CODES.UNSUPPORTED_VERSION ? 0 : version;
+  const decoder = new Decoder(bytes, answered >= message.flexibleFrom);
+  if (!isHello) decoder.tags();
+  const response = decoder.read(nodeOf(message.response, answered));
   if (decoder.position < bytes.length) throw new MalformedError('it goes on past its end');
   return response as ValueOf<Response>;
 }

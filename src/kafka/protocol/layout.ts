@@ -1,6 +1,7 @@
 /**
- * Kafka's messages as data. A struct is an object whose keys read `[-]name[?][ versions]`: `-` marks a field that kplan
- * has no use for (skipped when read, zero when written), `?` one that may be null, and versions are `3+` or `0-7`.
+ * Kafka's messages as data. A struct is an object whose keys read `[-]name[?][ versions][ #tag]`: `-` marks a field
+ * that kplan has no use for (skipped when read, zero when written), `?` one that may be null, and versions are `3+` or
+ * `0-7`. Tagged fields that are not listed are skipped.
  */
 export type Layout = keyof Scalars | readonly [Layout] | Struct | Sifted<Struct>;
 
@@ -80,8 +81,9 @@ export interface Node {
   readonly used: boolean;
   /** A struct's fields, or an array's one element. */
   readonly children: readonly Node[];
-  /** A struct's fields that this version lacks. */
+  /** A struct's fields that this version lacks, or that come only as tags. */
   readonly absent: readonly Node[];
+  readonly tag: number | undefined;
   readonly sieve: Sifted<Struct> | undefined;
 }
 
@@ -111,12 +113,14 @@ function compile(key: string, layout: Layout, version: number): Node {
   const absent: Node[] = [];
   if (type === 'struct') {
     for (const [field, inner] of Object.entries(layout as Struct)) {
-      (isIn(version, field) ? children : absent).push(compile(field, inner, version));
+      const child = compile(field, inner, version);
+      (isIn(version, field) && child.tag === undefined ? children : absent).push(child);
     }
   }
   const name = /\w+/.exec(key)?.[0] ?? '';
   const width = WIDTHS[type] ?? 0;
-  return { name, type, width, nullable: key.includes('?'), used: !key.startsWith('-'), children, absent, sieve };
+  const tag = key.includes('#') ? Number(key.split('#')[1]) : undefined;
+  return { name, type, width, tag, nullable: key.includes('?'), used: !key.startsWith('-'), children, absent, sieve };
 }
 
 const compiled = new Map<Struct, Node[]>();

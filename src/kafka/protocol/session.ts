@@ -5,10 +5,15 @@ const NEVER = Number.POSITIVE_INFINITY;
 export const ApiVersions = message({
   name: 'ApiVersions',
   key: 18,
-  versions: [0, 0],
+  versions: [0, 3],
   flexibleFrom: 3,
-  request: {},
-  response: { errorCode: 'int16', apiKeys: [{ apiKey: 'int16', minVersion: 'int16', maxVersion: 'int16' }] },
+  request: { 'clientSoftwareName 3+': 'string', 'clientSoftwareVersion 3+': 'string' },
+  response: {
+    errorCode: 'int16',
+    apiKeys: [{ apiKey: 'int16', minVersion: 'int16', maxVersion: 'int16' }],
+    '-throttleTimeMs 1+': 'int32',
+    'finalizedFeatures 3+ #2': [{ name: 'string', maxVersionLevel: 'int16', '-minVersionLevel': 'int16' }],
+  },
 });
 
 export const SaslHandshake = message({

@@ -57,7 +57,7 @@ export class Asker {
         deadline ??= (pinned === undefined ? performance.now() : started) + brokers.options.connectMs;
         const spent = performance.now() > deadline || (pinned !== undefined && failures >= TRIES);
         if (spent || brokers.closed || cause.code === 'unauthorized') {
-          if (pinned !== undefined) return unknown('no-answer', `no answer from ${where}${cause.message}`);
+          if (pinned !== undefined) return unknown('no-answer', `${where}${cause.message}`);
           throw new KplanError([brokers.finding(`No broker answers any more; ${where}`.trimEnd(), cause)]);
         }
         await pause(backoffMs(failures));

@@ -1,5 +1,6 @@
 import type { Group, Listing } from '../../model/cluster.ts';
 import { ifKnown, type Known, known, type Unknown, unknown } from '../../model/known.ts';
+import { byText } from '../../model/words.ts';
 import { groupBy } from '../batches.ts';
 import type { Link } from '../link.ts';
 import { permits } from '../protocol/access.ts';
@@ -95,7 +96,7 @@ async function readOnce(asker: Asker): Promise<Listing<Group>> {
   }
   const lists = await Promise.all(asker.brokers.info.brokers.map(({ id }) => readCoordinated(asker.via(id), gaps)));
   const items = [...new Map(lists.flat().map((group) => [group.id, group])).values()];
-  return { items: items.sort((a, b) => (a.id < b.id ? -1 : 1)), complete: gaps[0] ?? known(true) };
+  return { items: items.sort((a, b) => byText(a.id, b.id)), complete: gaps[0] ?? known(true) };
 }
 
 /** Reads again for a while if a coordinator is loading or moving, or a group is rebalancing. */

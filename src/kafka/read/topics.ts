@@ -1,5 +1,6 @@
 import type { Listing, Partition, TopicMetadata } from '../../model/cluster.ts';
 import { type Known, known, mapKnown, unknown } from '../../model/known.ts';
+import { byText } from '../../model/words.ts';
 import type { Link, MetadataResponse } from '../link.ts';
 import { CODES } from '../protocol/errors.ts';
 import { NO_UUID } from '../protocol/layout.ts';
@@ -71,5 +72,5 @@ export async function readAllTopics(asker: Asker): Promise<Listing<TopicMetadata
     if (!read.known) complete = read;
     else if (read.value) items.push(read.value);
   }
-  return { items: items.sort((a, b) => (a.name < b.name ? -1 : 1)), complete };
+  return { items: items.sort((a, b) => byText(a.name, b.name)), complete };
 }

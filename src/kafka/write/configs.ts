@@ -1,10 +1,10 @@
+import { isSecretConfig } from '../../model/config-broker.ts';
 import { BROKER_RESOURCE, IncrementalAlterConfigs, TOPIC_RESOURCE } from '../protocol/configs.ts';
 import { matched, type Sender, type WriteOf } from './sender.ts';
 import { topicOf } from './topics.ts';
 
 const SET = 0;
 const DELETE = 1;
-const SECRET_KEY = /password|secret|jaas|token$|\.key$/i;
 
 /** The older AlterConfigs is never a fallback: it drops every key that it is not sent. */
 function alterConfigs<W extends WriteOf<'alter-topic' | 'alter-broker'>>(
@@ -16,7 +16,7 @@ function alterConfigs<W extends WriteOf<'alter-topic' | 'alter-broker'>>(
     validates: true,
     key: nameOf,
     records: ({ entries }) => entries.size,
-    secrets: ({ entries }) => [...entries].flatMap(([key, value]) => (value && SECRET_KEY.test(key) ? [value] : [])),
+    secrets: ({ entries }) => [...entries].flatMap(([key, value]) => (value && isSecretConfig(key) ? [value] : [])),
     async send(link, batch, { validateOnly }) {
       const resources = batch.map((write) => ({
         resourceType,
