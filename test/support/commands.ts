@@ -1,12 +1,10 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
 import { afterAll } from 'vitest';
 import type { Plan } from '../../src/model/plan.ts';
-
-export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+import { CLEAN_ENV, type Files, ROOT, writeFiles } from './files.ts';
 
 export interface RunOptions {
   cwd?: string;
@@ -36,30 +34,16 @@ afterAll(() => {
   for (const folder of folders) rmSync(folder, { recursive: true, force: true });
 });
 
-export function writeFiles(folder: string, files: Record<string, string | Uint8Array>) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-}
-
 /** A new folder with these files, removed after the test file. */
-export function tempFolder(files: Record<string, string | Uint8Array> = {}) {
+export function tempFolder(files: Files = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'kplan-test-')));
   folders.push(folder);
   writeFiles(folder, files);
   return folder;
 }
 
-/** Settings of the developer's shell or of CI must not steer a test, least of all to a real cluster. */
-const INHERITED = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^(KPLAN_|KAFKA_(?!HOME$)|GITHUB_|GITLAB_|GIT_|AWS_|CI$|CI_|(NO|FORCE)_COLOR$)/.test(name),
-  ),
-);
-
 export function start(program: string, args: string[], { cwd, env, input }: RunOptions = {}): Running {
-  const child = spawn(program, args, { cwd, env: { ...INHERITED, AWS_EC2_METADATA_DISABLED: 'true', ...env } });
+  const child = spawn(program, args, { cwd, env: { ...CLEAN_ENV, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
     child[stream].setEncoding('utf8').on('data', (text) => {

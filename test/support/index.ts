@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 export * from './cluster.ts';
 export * from './commands.ts';
 export * from './eventually.ts';
+export * from './files.ts';
 export * from './proxy.ts';
 export * from './witness.ts';
 

@@ -20,6 +20,8 @@ export interface NewTopic {
 }
 
 export interface NewRecord {
+  /** In place of the call's topic. */
+  topic?: string;
   key?: string;
   /** Defaults to the record's index; null is a tombstone. */
   value?: string | null;
@@ -90,6 +92,8 @@ export function witness(bootstrap: string, clientProperties: Values = {}) {
     topicConfig,
     /** Only what is set on the topic itself, as plain values. */
     topicOverrides: async (name: string) => withSource(await topicConfig(name), 'DYNAMIC_TOPIC_CONFIG'),
+    /** One key of many topics, in one request. */
+    topicValues: (topics: string[], key: string) => admin<string[]>('topicValues', { topics, key }),
     alterTopicConfig: (names: string | string[], config: Changes) =>
       admin('alterConfigs', { resources: [names].flat().map((name) => ({ type: 'TOPIC', name })), config }),
     brokerConfig,

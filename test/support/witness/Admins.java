@@ -62,6 +62,12 @@ public class Admins {
     return entries;
   }
 
+  public Object topicValues(JsonNode args) throws Exception {
+    var resources = Witness.list(args.get("topics"), name -> new ConfigResource(ConfigResource.Type.TOPIC, name.asText()));
+    var configs = admin.describeConfigs(resources).all().get();
+    return resources.stream().map(resource -> configs.get(resource).get(args.get("key").asText()).value()).toList();
+  }
+
   public void alterConfigs(JsonNode args) throws Exception {
     var operations = Witness.strings(args.get("config")).entrySet().stream()
         .map(entry -> new AlterConfigOp(new ConfigEntry(entry.getKey(), entry.getValue()),

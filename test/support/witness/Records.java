@@ -41,7 +41,7 @@ public class Records {
       for (JsonNode record : args.get("records")) {
         String value = record.has("size") ? "x".repeat(record.get("size").asInt())
             : record.has("value") ? record.get("value").asText(null) : String.valueOf(sent.size());
-        sent.add(producer.send(new ProducerRecord<>(args.get("topic").asText(),
+        sent.add(producer.send(new ProducerRecord<>(record.path("topic").asText(args.get("topic").asText()),
             record.has("partition") ? record.get("partition").asInt() : null,
             record.has("timestamp") ? record.get("timestamp").asLong() : null, record.path("key").asText(null), value)));
         if (args.path("separateBatches").asBoolean()) producer.flush();
