@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import Ajv from 'ajv';
+import Ajv from 'ajv-draft-04';
 import addFormats from 'ajv-formats';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
@@ -28,8 +28,31 @@ const loss = (resource: string): Finding => ({
 const blockedPlan = makePlan('plan', [change('calm'), change('orders')], [loss('orders')]);
 
 const COMMANDS: Command[] = ['plan', 'apply', 'dry-run', 'validate', 'diff', 'drift', 'audit'];
-const PIECES = ['\n', '\r', ' ', '`', '```', '~~~', '::error::', '##[error]', '%0A', '\u001b[2J', '\u202e', '\u0085', '@team', '</details>', '<img src=x>', '[a](https://example.com)', '/merge', '{0}', '\\', '#'];
-const hostileText = fc.array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 }).map((parts) => `${parts.join('')}EVIL`);
+const PIECES = [
+  '\n',
+  '\r',
+  ' ',
+  '`',
+  '```',
+  '~~~',
+  '::error::',
+  '##[error]',
+  '%0A',
+  '\u001b[2J',
+  '\u202e',
+  '\u0085',
+  '@team',
+  '</details>',
+  '<img src=x>',
+  '[a](https://example.com)',
+  '/merge',
+  '{0}',
+  '\\',
+  '#',
+];
+const hostileText = fc
+  .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 6 })
+  .map((parts) => `${parts.join('')}EVIL`);
 
 /** Every string that a file or a broker can choose is the same hostile one. */
 const hostilePlan = fc.tuple(hostileText, fc.constantFrom(...COMMANDS)).map(([evil, command]): Plan => {

@@ -7,7 +7,13 @@ const cluster = { name: 'prod', id: 'MkU3', address: 'b1:9093' };
 const source = { file: 'kafka.yaml', line: 14, column: 3 };
 const text = (command: Command, changes: Change[], findings: Finding[] = [], more = {}) =>
   render({ ...makePlan(command, changes, findings, cluster), ...more }, { format: 'text', color: false });
-const update = (fields: Field[], more = {}): Change => ({ kind: 'topic', name: 'orders', action: 'update', fields, ...more });
+const update = (fields: Field[], more = {}): Change => ({
+  kind: 'topic',
+  name: 'orders',
+  action: 'update',
+  fields,
+  ...more,
+});
 const retention = { path: 'config.retention.ms', before: '2592000000', after: '604800000' };
 const loss: Finding = {
   code: 'data-loss',
@@ -80,8 +86,17 @@ This plan cannot be applied: 1 blocking finding.
   });
 
   it('gathers a group, with the findings about it or about one of its changes', async () => {
-    const acl = (name: string, action: Change['action']): Change => ({ kind: 'acl', name, action, fields: [], group: 'User:a', sentence: `read ${name}` });
-    const findings = ['User:a', 'y'].map((resource): Finding => ({ code: 'c', level: 'warning', kind: 'acl', resource, message: `About ${resource}` }));
+    const acl = (name: string, action: Change['action']): Change => ({
+      kind: 'acl',
+      name,
+      action,
+      fields: [],
+      group: 'User:a',
+      sentence: `read ${name}`,
+    });
+    const findings = ['User:a', 'y'].map(
+      (resource): Finding => ({ code: 'c', level: 'warning', kind: 'acl', resource, message: `About ${resource}` }),
+    );
     expect(await text('plan', [acl('x', 'create'), update([]), acl('y', 'delete')], findings)).toContain(`  ~ User:a
       + read x
       - read y
@@ -92,8 +107,16 @@ This plan cannot be applied: 1 blocking finding.
 
   it('points at an error, and does not call a failed run free of changes', async () => {
     const place = { source: { ...source, column: 5 }, excerpt: '    partitons: 3' };
-    const finding: Finding = { code: 'schema', level: 'error', message: 'Unknown field', hint: 'Write partitions', ...place };
-    expect(await render(makePlan('plan', [], [finding]), { format: 'text', color: false })).toBe(`! Error (schema): Unknown field
+    const finding: Finding = {
+      code: 'schema',
+      level: 'error',
+      message: 'Unknown field',
+      hint: 'Write partitions',
+      ...place,
+    };
+    expect(
+      await render(makePlan('plan', [], [finding]), { format: 'text', color: false }),
+    ).toBe(`! Error (schema): Unknown field
   at kafka.yaml:14:5
   14 |     partitons: 3
      |     ^
@@ -135,7 +158,9 @@ describe('other commands', () => {
     const output = await text('drift', changes, [], { patch: '--- a\r\n+++ b\r\n' });
     expect(output).toContain('retention.ms  declared 7d  live 30d');
     expect(output).toContain('- topic gone (missing from the cluster)');
-    expect(output).toContain('+ topic stray (not declared)\n\n--- a\n+++ b\n\nDrift: 1 changed, 1 missing, 1 not declared.');
+    expect(output).toContain(
+      '+ topic stray (not declared)\n\n--- a\n+++ b\n\nDrift: 1 changed, 1 missing, 1 not declared.',
+    );
   });
 
   it('says that diff asked no cluster, and what validate checked', async () => {
@@ -146,7 +171,14 @@ describe('other commands', () => {
   });
 
   it('groups an audit by code, worst first, with the remedy once', async () => {
-    const finding = (code: string, level: Finding['level'], resource: string): Finding => ({ code, level, kind: 'topic', resource, message: 'Is poorly', hint: `Fix ${code}` });
+    const finding = (code: string, level: Finding['level'], resource: string): Finding => ({
+      code,
+      level,
+      kind: 'topic',
+      resource,
+      message: 'Is poorly',
+      hint: `Fix ${code}`,
+    });
     const findings = [finding('idle', 'note', 'a'), finding('offline', 'error', 'b'), finding('idle', 'note', 'c')];
     expect(await text('audit', [], findings, { checked: { topics: 3 } })).toContain(`! Error (offline): 1 finding
   * topic b: Is poorly
@@ -167,7 +199,9 @@ Audit of 3 topics: 1 error, 2 notes.`);
       update([], { name: 'c', status: 'skipped' }),
     ];
     const output = await text('apply', changes);
-    expect(output).toContain('Applied:\n  ~ topic a\n\nSkipped:\n  ~ topic c\n\nFailed:\n  ~ topic b\n      POLICY_VIOLATION: No');
+    expect(output).toContain(
+      'Applied:\n  ~ topic a\n\nSkipped:\n  ~ topic c\n\nFailed:\n  ~ topic b\n      POLICY_VIOLATION: No',
+    );
     expect(output).toContain('Apply incomplete: 1 applied, 1 failed, 1 skipped.');
     expect(await text('dry-run', changes)).toContain('Dry run: 1 accepted, 1 rejected, 1 not checked.');
   });
