@@ -90,7 +90,9 @@ it.each(FORMATS)('lets no text reach a terminal or a runner as a command in %s',
 );
 
 it('keeps every value in JSON', () =>
-  forHostilePlans(async (plan) => expect(JSON.parse(await draw(plan, 'json'))).toEqual(plan)));
+  forHostilePlans(async (plan) => {
+    expect(JSON.parse(await draw(plan, 'json'))).toEqual(plan);
+  }));
 
 describe('markdown', () => {
   it('opens with the count and what is blocked, and folds the rest', async () => {
