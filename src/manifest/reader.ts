@@ -5,15 +5,18 @@ import type { Finding } from '../model/plan.ts';
 import { at, describeSource, type Origin, type SourceFile, type Written } from '../model/source.ts';
 import { suggest } from '../model/suggest.ts';
 import { isBlank, itemsOf, type YamlNode } from '../model/yaml.ts';
+import { SECRET_REFERENCE } from './secrets.ts';
 
 const PLACEHOLDER = /\$\$\{|\$\{([^{}]*)(\}?)/g;
-const SECRET_REFERENCE = /^\$\{(env|file):(.+)\}$/s;
 const VARIABLE_NAME = /^[\w.-]+$/;
 const LITERAL_HINT = 'Write ${name} for a variable, or $${ for a literal ${';
 const LARGEST_INT = 2 ** 31 - 1;
 
 export interface ReaderContext {
   readonly cluster?: string;
+  readonly clusters: readonly string[];
+  /** No file is broken, so a cluster or profile that is missing really is. */
+  readonly complete: boolean;
   readonly vars: ReadonlyMap<string, string>;
   /** Each file's absolute path. */
   readonly paths: ReadonlyMap<SourceFile, string>;
@@ -25,7 +28,7 @@ export interface ReaderContext {
  */
 export class Reader {
   readonly findings: Finding[] = [];
-  private readonly context: ReaderContext;
+  readonly context: ReaderContext;
   private readonly reported = new Set<string>();
 
   constructor(context: ReaderContext) {
@@ -82,11 +85,6 @@ export class Reader {
     return this.report('schema', 'This must be true or false', node);
   }
 
-  /** Whether the whole value is `${env:…}` or `${file:…}`. */
-  isSecret(node: YamlNode): boolean {
-    return node.kind === 'scalar' && SECRET_REFERENCE.test(node.text);
-  }
-
   /** A reference, unread, with a file's path made absolute. Anything else is refused without being quoted. */
   secret(node: YamlNode, what: string): SecretRef | undefined {
     const [, kind, target] = (node.kind === 'scalar' && SECRET_REFERENCE.exec(node.text)) || [];
@@ -96,6 +94,12 @@ export class Reader {
     }
     const filled = this.fill(target, node);
     return filled === undefined ? undefined : { secret: this.reference(kind, filled, node) };
+  }
+
+  /** The first variable in this value that is set to nothing. */
+  emptyVariable(node: YamlNode): string | undefined {
+    const names = node.kind === 'scalar' ? Array.from(node.text.matchAll(PLACEHOLDER), (match) => match[1]) : [];
+    return names.find((name) => name !== undefined && this.context.vars.get(name)?.trim() === '');
   }
 
   /** Resolves a path against the folder of the file that names it. */

@@ -1,9 +1,15 @@
 import type { Source } from '../model/plan.ts';
 import type { SourceFile } from '../model/source.ts';
+import type { YamlScalar } from '../model/yaml.ts';
 import { MAX_DEPTH } from './limits.ts';
 import { maskLine } from './mask.ts';
 
 const LONGEST_EXCERPT = 400;
+
+/** Whether a message may quote this text. A slip such as `{password:abc}` can turn a secret into a key. */
+export function isQuotable({ file, offset, text }: YamlScalar): boolean {
+  return file.excerpt(offset)?.includes(text) === true;
+}
 
 export class TextFile implements SourceFile {
   readonly name: string;

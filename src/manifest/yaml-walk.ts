@@ -22,6 +22,7 @@ import {
   type YamlScalar,
 } from '../model/yaml.ts';
 import { aliasBudget, MAX_DEPTH } from './limits.ts';
+import { isQuotable } from './source-file.ts';
 
 export const TOO_DEEP = `The file nests deeper than the limit of ${MAX_DEPTH} levels`;
 const QUOTE_IT = 'If it is meant as text, put quotes around it';
@@ -179,7 +180,7 @@ export class Walk {
       return;
     }
     const { offset } = key.alias ?? key;
-    const name = this.file.excerpt(offset)?.includes(key.text) ? `The key ${key.text}` : 'This key';
+    const name = isQuotable(key) ? `The key ${key.text}` : 'This key';
     const message = `${name} is given twice; the first is at ${describeSource(this.file.locate(first.key.offset))}`;
     this.report('duplicate', message, offset, 'Keep one of them, or join the two');
   }

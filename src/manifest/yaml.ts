@@ -3,7 +3,7 @@ import { error, KplanError } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
 import { at, type SourceFile } from '../model/source.ts';
 import type { YamlFile } from '../model/yaml.ts';
-import { MAX_DEPTH, MAX_FILE_BYTES, TOO_LARGE } from './limits.ts';
+import { MAX_DEPTH, MAX_FILE_BYTES, tooLarge } from './limits.ts';
 import { TextFile } from './source-file.ts';
 import { TOO_DEEP, Walk } from './yaml-walk.ts';
 
@@ -39,12 +39,8 @@ function syntaxError(file: SourceFile, text: string, { reason, mark }: YAMLExcep
 export function readYaml(name: string, text: string): YamlFile {
   const file = new TextFile(name, text);
   const refused = (findings: Finding[]): YamlFile => ({ file, text, documents: [], findings });
-  if (text.length > MAX_FILE_BYTES) {
-    return refused([
-      error('limit', TOO_LARGE.message, { hint: TOO_LARGE.hint, source: { file: name, line: 1, column: 1 } }),
-    ]);
-  }
   try {
+    if (text.length > MAX_FILE_BYTES) throw tooLarge(name);
     const walk = new Walk(file, text, parseEvents(text, { maxDepth: MAX_DEPTH }));
     return { file, text, documents: walk.documents(), findings: walk.findings };
   } catch (cause) {

@@ -1,0 +1,113 @@
+import { existsSync } from 'node:fs';
+import type { ConnectionSettings, SaslSettings, TlsSettings } from '../model/connection.ts';
+import { KplanError } from '../model/finding.ts';
+import { at } from '../model/source.ts';
+import { child, entriesOf, given, isNull, itemsOf, type YamlNode } from '../model/yaml.ts';
+import { type Choice, clusterEntry, type Declaration, readerFor } from './declaration.ts';
+import type { Reader } from './reader.ts';
+import { type Environment, readSecret } from './secrets.ts';
+
+export interface ConnectionChoice extends Choice {
+  readonly env: Environment;
+  /** Addresses that win over the cluster's own, whose references are then left unread. */
+  readonly bootstrap?: readonly string[];
+}
+
+const PEM_OR_PATH = new Set(['ca', 'cert', 'key']);
+
+/** Reads a cluster's entry, secrets included. */
+class Login {
+  private readonly reader: Reader;
+  private readonly env: Environment;
+
+  constructor(reader: Reader, env: Environment) {
+    this.reader = reader;
+    this.env = env;
+  }
+
+  addresses(node: YamlNode): string[] {
+    return itemsOf(node).flatMap((item) =>
+      this.text(item)
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    );
+  }
+
+  path(node: YamlNode): string {
+    return this.reader.path(this.text(node), node);
+  }
+
+  tls(node: YamlNode): TlsSettings | boolean | undefined {
+    if (node.kind !== 'map') return this.reader.flag(node);
+    return this.fields(node, (key, value) => {
+      if (key === 'verifyHostname') return this.reader.flag(value);
+      return PEM_OR_PATH.has(key) ? this.pemOrPath(key, value) : this.text(value);
+    });
+  }
+
+  sasl(node: YamlNode): SaslSettings {
+    return this.fields(node, (key, value) => {
+      if (key === 'extensions') return this.fields(value, (_, extension) => this.text(extension));
+      return key === 'tokenCommand' ? this.command(value) : this.text(value);
+    });
+  }
+
+  /** The schema has settled which keys there are. */
+  private fields(node: YamlNode, read: (key: string, value: YamlNode) => unknown): object {
+    const entries = [...entriesOf(node)].filter(([, { value }]) => !isNull(value));
+    return Object.fromEntries(entries.map(([key, { value }]) => [key, read(key, value)]));
+  }
+
+  private command(node: YamlNode): string[] {
+    const words = itemsOf(node).map((item) => this.text(item));
+    return words.map((word, index) => (index === 0 && word.includes('/') ? this.reader.path(word, node) : word));
+  }
+
+  private pemOrPath(key: string, node: YamlNode): string {
+    const text = this.text(node);
+    if (text.includes('-----BEGIN')) return text;
+    const path = this.reader.path(text, node);
+    // A later error would print the path, which may really be a key in some other encoding.
+    const mayBeSecret = node.kind === 'scalar' && (/\$\{(?:env|file):/.test(node.text) || text.length > 255);
+    if (text !== '' && mayBeSecret && !existsSync(path)) {
+      const hint = 'Give PEM text that starts with -----BEGIN, or the path of a PEM, PKCS12 or JKS file';
+      this.reader.report('connection', `\`tls.${key}\` is neither PEM text nor the path of a file`, node, hint);
+    }
+    return path;
+  }
+
+  private text(node: YamlNode): string {
+    const secret = (reference: string): string => {
+      try {
+        return readSecret(reference, this.env);
+      } catch (cause) {
+        if (!(cause instanceof KplanError)) throw cause;
+        for (const finding of cause.findings) this.reader.findings.push({ ...finding, ...at(node) });
+        return '';
+      }
+    };
+    return this.reader.text(node, secret) ?? '';
+  }
+}
+
+/** How to reach the chosen cluster. Only its own secrets are read, and every missing one is reported at once. */
+export function connectionSettings(declaration: Declaration, choice: ConnectionChoice): ConnectionSettings {
+  const entry = clusterEntry(declaration, choice.cluster);
+  const reader = readerFor(declaration, choice);
+  const login = new Login(reader, choice.env);
+  const [bootstrap, tls, sasl] = ['bootstrap', 'tls', 'sasl'].map((key) => child(entry?.value, key));
+  const properties = given(entry?.value, 'properties');
+  const settings = {
+    bootstrap: choice.bootstrap ?? (bootstrap && login.addresses(bootstrap)),
+    tls: tls && login.tls(tls),
+    sasl: sasl && login.sasl(sasl),
+    properties: properties && login.path(properties),
+    origin: entry?.key,
+  };
+  // Falling back on KAFKA_BOOTSTRAP_SERVERS could reach another cluster.
+  if (bootstrap && settings.bootstrap?.length === 0 && reader.findings.length === 0) {
+    reader.report('schema', '`bootstrap` holds no address', bootstrap, 'Write host:port, or remove it');
+  }
+  if (reader.findings.length > 0) throw new KplanError(reader.findings);
+  return settings;
+}

@@ -1,0 +1,104 @@
+import { fail } from '../model/finding.ts';
+import type { Finding } from '../model/plan.ts';
+import type { SourceFile } from '../model/source.ts';
+import { suggest } from '../model/suggest.ts';
+import { listOf } from '../model/words.ts';
+import { child, entriesOf, type YamlEntry, type YamlFile, type YamlNode } from '../model/yaml.ts';
+import { Reader } from './reader.ts';
+import { checkSchema } from './schema.ts';
+import type { SourceText } from './sources.ts';
+import { readYaml } from './yaml.ts';
+
+/** Every document of every file, before any cluster is chosen. */
+export interface Declaration {
+  readonly sources: readonly SourceText[];
+  /** As parsed, in the order of `sources`. */
+  readonly files: readonly YamlFile[];
+  /** Without the parts that broke the schema. */
+  readonly documents: readonly YamlNode[];
+  readonly clusters: string[];
+  readonly clusterEntries: ReadonlyMap<string, YamlEntry>;
+  readonly paths: ReadonlyMap<SourceFile, string>;
+  /** Faults that hold for every cluster. */
+  readonly findings: Finding[];
+}
+
+export interface Choice {
+  readonly cluster?: string;
+  readonly vars: Readonly<Record<string, string>>;
+}
+
+function byPlace(left: Finding, right: Finding): number {
+  const [a, b] = [left.source, right.source];
+  return a && b ? a.line - b.line || a.column - b.column : 0;
+}
+
+/** An anchor's fault is met again at each of its aliases. */
+function distinct(findings: readonly Finding[]): Finding[] {
+  const identity = ({ source, message }: Finding): string => `${source?.line}:${source?.column}:${message}`;
+  return [...new Map(findings.map((finding) => [identity(finding), finding])).values()];
+}
+
+export function parseDeclaration(sources: readonly SourceText[]): Declaration {
+  const paths = new Map<SourceFile, string>();
+  const files: YamlFile[] = [];
+  const documents: YamlNode[] = [];
+  const faults: Finding[][] = [];
+  for (const { name, path, text } of sources) {
+    const file = readYaml(name, text);
+    files.push(file);
+    paths.set(file.file, path);
+    const checked = file.documents.map(checkSchema);
+    for (const { sound } of checked) if (sound) documents.push(sound);
+    const findings = [...file.findings, ...checked.flatMap((result) => result.findings)];
+    if (findings.length > 0) faults.push(distinct(findings).sort(byPlace));
+  }
+
+  const reader = new Reader({ clusters: [], complete: false, vars: new Map(), paths });
+  const clusterEntries = new Map<string, YamlEntry>();
+  for (const document of documents) {
+    for (const [name, entry] of entriesOf(child(document, 'clusters'))) {
+      const first = clusterEntries.get(name);
+      if (first) reader.duplicate(`Cluster ${name}`, first.key, entry.key);
+      else clusterEntries.set(name, entry);
+    }
+  }
+  const findings = [...faults, reader.findings].flat();
+  return { sources, files, documents, clusters: [...clusterEntries.keys()], clusterEntries, paths, findings };
+}
+
+export function unknownClusterHint(name: string, clusters: readonly string[]): string {
+  if (clusters.length === 0) return 'These files declare no `clusters`: include the file that does';
+  const meant = suggest(name, clusters);
+  return meant ? `Did you mean ${meant}?` : `The files declare ${listOf(clusters, 12)}`;
+}
+
+/** The only declared cluster needs no choosing; with none declared, there is none. */
+export function chooseCluster({ clusters }: Declaration, requested?: string): string | undefined {
+  if (!requested) {
+    if (clusters.length < 2) return clusters[0];
+    fail('cluster', `The files declare several clusters: ${listOf(clusters, 12)}`, {
+      hint: 'Choose one with --cluster NAME, or set KPLAN_CLUSTER',
+    });
+  }
+  if (clusters.includes(requested)) return requested;
+  return fail('cluster', `There is no cluster named ${requested}`, { hint: unknownClusterHint(requested, clusters) });
+}
+
+export function clusterEntry(declaration: Declaration, cluster: string | undefined): YamlEntry | undefined {
+  return cluster === undefined ? undefined : declaration.clusterEntries.get(cluster);
+}
+
+/** A reader with the cluster's variables. Each may use those above it, and the given ones win. */
+export function readerFor(declaration: Declaration, choice: Choice): Reader {
+  const { cluster } = choice;
+  const vars = new Map(Object.entries(choice.vars));
+  const { clusters, paths, files } = declaration;
+  const complete = files.every((file) => file.documents.length > 0 || file.findings.length === 0);
+  const reader = new Reader({ cluster, clusters, complete, vars, paths });
+  for (const [name, { value }] of entriesOf(child(clusterEntry(declaration, cluster)?.value, 'vars'))) {
+    const text = vars.get(name) ?? reader.text(value);
+    if (text !== undefined) vars.set(name, text);
+  }
+  return reader;
+}

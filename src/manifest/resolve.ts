@@ -1,0 +1,48 @@
+import type { Desired, DesiredCluster } from '../model/desired.ts';
+import type { Finding } from '../model/plan.ts';
+import { child, entriesOf, type YamlEntry } from '../model/yaml.ts';
+import { resolveBrokers } from './brokers.ts';
+import { type Choice, clusterEntry, type Declaration, readerFor } from './declaration.ts';
+import { resolveManage } from './manage.ts';
+import { isHere, single } from './per-cluster.ts';
+import type { Reader } from './reader.ts';
+import { brokerIds } from './settings.ts';
+import { resolveTopics } from './topics.ts';
+
+export interface Resolved {
+  readonly desired: Desired;
+  /** Without the declaration's own. */
+  readonly findings: Finding[];
+}
+
+function resolveCluster({ key, value: node }: YamlEntry, reader: Reader): DesiredCluster {
+  const idEntry = entriesOf(node).get('id');
+  const id = reader.name(idEntry?.value);
+  const drain = entriesOf(node).get('drain');
+  return {
+    name: key.text,
+    origin: key,
+    id: idEntry && id !== undefined ? { value: id, origin: idEntry.key } : undefined,
+    applyAs: reader.name(child(node, 'applyAs')),
+    drain: drain && { value: brokerIds(drain.value, reader), origin: drain.key },
+  };
+}
+
+/** The declaration as one cluster sees it. No secret is read. */
+export async function resolve(declaration: Declaration, choice: Choice): Promise<Resolved> {
+  const reader = readerFor(declaration, choice);
+  const entry = clusterEntry(declaration, choice.cluster);
+  const documents = declaration.documents.filter((document) => isHere(document, reader));
+  const here = new Set(documents);
+
+  const cluster = entry && resolveCluster(entry, reader);
+  const brokers = resolveBrokers(documents, reader);
+  const { topics, topicsElsewhere } = resolveTopics(declaration.documents, here, reader);
+  const manage = resolveManage(single(documents, 'manage', reader), reader);
+  const allow = documents.flatMap((document) => reader.names(child(document, 'allow')));
+
+  // What a fault left out would look undeclared, so nothing is pruned then.
+  const prune = manage.prune && declaration.findings.length + reader.findings.length === 0;
+  const desired = { cluster, ...brokers, topics, topicsElsewhere, manage: { ...manage, prune }, allow };
+  return { desired, findings: reader.findings };
+}

@@ -1,0 +1,49 @@
+import type { Desired, DesiredTopic } from '../model/desired.ts';
+import { child, entriesOf, type YamlEntry, type YamlNode } from '../model/yaml.ts';
+import { isHere } from './per-cluster.ts';
+import { Profiles } from './profiles.ts';
+import { Reader } from './reader.ts';
+import { SettingsReader } from './settings.ts';
+
+export interface ResolvedTopics extends Pick<Desired, 'topics' | 'topicsElsewhere'> {
+  /** The topics that say who may write or read them. */
+  readonly clients: { name: string; producers?: YamlEntry; consumers?: YamlEntry }[];
+}
+
+/** `here` holds the documents that are for the chosen cluster. */
+export function resolveTopics(
+  documents: readonly YamlNode[],
+  here: ReadonlySet<YamlNode>,
+  reader: Reader,
+): ResolvedTopics {
+  const settingsReader = new SettingsReader(reader);
+  const profiles = new Profiles([...here], settingsReader, reader);
+  // The name of a topic that is not for this cluster may use variables that are not set here.
+  const silent = new Reader(reader.context);
+  const topics = new Map<string, DesiredTopic>();
+  const topicsElsewhere = new Set<string>();
+  const clients: ResolvedTopics['clients'] = [];
+
+  const add = (name: string, { key: origin, value: node }: YamlEntry): void => {
+    const first = topics.get(name);
+    if (first) return reader.duplicate(`Topic ${name}`, first.origin, origin, 'Keep one, or part them with `only`');
+    const settings = settingsReader.overlay(profiles.inheritedBy(node), node);
+    const { deleted, description, owner, partitions, replicationFactor, placement, config } = settings;
+    topics.set(name, { name, origin, deleted, description, owner, partitions, replicationFactor, placement, config });
+    const { producers, consumers } = settings;
+    if (!deleted && (producers || consumers)) clients.push({ name, producers, consumers });
+  };
+
+  for (const document of documents) {
+    for (const entry of entriesOf(child(document, 'topics')).values()) {
+      const applies = here.has(document) && isHere(entry.value, reader);
+      const name = (applies ? reader : silent).text(entry.key);
+      if (name === undefined) continue;
+      if (applies) add(name, entry);
+      else topicsElsewhere.add(name);
+    }
+  }
+  for (const name of topicsElsewhere) if (topics.has(name)) topicsElsewhere.delete(name);
+  profiles.checkUnused();
+  return { topics, topicsElsewhere, clients };
+}
