@@ -1,7 +1,7 @@
 import { suggest } from '../model/suggest.ts';
 import { listOf } from '../model/words.ts';
 import { child, entriesOf, type YamlEntry, type YamlNode } from '../model/yaml.ts';
-import { Reader } from './reader.ts';
+import type { Reader } from './reader.ts';
 import { NO_SETTINGS, type Settings, SettingsReader } from './settings.ts';
 
 /** The settings after one sequence of profiles, and the longer sequences that start with it. */
@@ -45,7 +45,7 @@ export class Profiles {
 
   /** A profile that nothing here uses is checked too, though its variables may be those of another cluster. */
   checkUnused(): void {
-    const lenient = new Reader(this.reader.context);
+    const lenient = this.reader.quiet();
     const settings = new SettingsReader(lenient);
     for (const [name, { value }] of this.entries) if (!this.used.has(name)) settings.overlay(NO_SETTINGS, value);
     for (const finding of lenient.findings) if (finding.code !== 'variable') this.reader.findings.push(finding);

@@ -35,6 +35,11 @@ export class Reader {
     this.context = context;
   }
 
+  /** The same variables, with faults kept apart. */
+  quiet(): Reader {
+    return new Reader(this.context);
+  }
+
   /** A fault in a profile or an anchor is reported once, however many topics use it. */
   report(code: string, message: string, origin: Origin, hint?: string): undefined {
     const identity = `${origin.file.name}:${origin.offset}:${message}`;

@@ -1,6 +1,7 @@
 import type { Desired, DesiredCluster } from '../model/desired.ts';
 import type { Finding } from '../model/plan.ts';
-import { child, entriesOf, type YamlEntry } from '../model/yaml.ts';
+import { child, entriesOf, itemsOf, type YamlEntry, type YamlNode } from '../model/yaml.ts';
+import { type AccessInput, resolveAccess } from './access.ts';
 import { resolveBrokers } from './brokers.ts';
 import { type Choice, clusterEntry, type Declaration, readerFor } from './declaration.ts';
 import { resolveManage } from './manage.ts';
@@ -28,6 +29,25 @@ function resolveCluster({ key, value: node }: YamlEntry, reader: Reader): Desire
   };
 }
 
+function accessEntries(
+  documents: readonly YamlNode[],
+  here: ReadonlySet<YamlNode>,
+  reader: Reader,
+): Omit<AccessInput, 'topics'> {
+  const applies = (document: YamlNode, node: YamlNode): boolean => here.has(document) && isHere(node, reader);
+  return {
+    principals: documents.flatMap((document) =>
+      Array.from(entriesOf(child(document, 'principals')).values(), (entry) => ({
+        entry,
+        here: applies(document, entry.value),
+      })),
+    ),
+    quotas: documents.flatMap((document) =>
+      itemsOf(child(document, 'quotas')).map((node) => ({ node, here: applies(document, node) })),
+    ),
+  };
+}
+
 /** The declaration as one cluster sees it. No secret is read. */
 export async function resolve(declaration: Declaration, choice: Choice): Promise<Resolved> {
   const reader = readerFor(declaration, choice);
@@ -37,12 +57,13 @@ export async function resolve(declaration: Declaration, choice: Choice): Promise
 
   const cluster = entry && resolveCluster(entry, reader);
   const brokers = resolveBrokers(documents, reader);
-  const { topics, topicsElsewhere } = resolveTopics(declaration.documents, here, reader);
+  const { topics, topicsElsewhere, clients } = resolveTopics(declaration.documents, here, reader);
+  const access = resolveAccess({ ...accessEntries(declaration.documents, here, reader), topics: clients }, reader);
   const manage = resolveManage(single(documents, 'manage', reader), reader);
   const allow = documents.flatMap((document) => reader.names(child(document, 'allow')));
 
   // What a fault left out would look undeclared, so nothing is pruned then.
   const prune = manage.prune && declaration.findings.length + reader.findings.length === 0;
-  const desired = { cluster, ...brokers, topics, topicsElsewhere, manage: { ...manage, prune }, allow };
+  const desired = { cluster, ...brokers, topics, topicsElsewhere, access, manage: { ...manage, prune }, allow };
   return { desired, findings: reader.findings };
 }

@@ -102,9 +102,10 @@ function unknownField({ label, key, node, parent }: Place): Finding {
   let hint = meant ? `Did you mean \`${meant}\`?` : `The fields here are ${listOf(fields, fields.length)}`;
   if (fields.includes('config') && TOPIC_CONFIGS.has(name)) hint = 'Put it under `config`';
   else if (!parent?.parent && FOREIGN_KEYS.has(name)) hint = CONVERT_HINT;
+  else if (name === 'User') hint = 'Write User:name, with no space after the colon';
   else if (isBlank(node) && name.includes(':')) hint = 'Put a space after the colon';
   else if (isBlank(node) && parent?.node.kind === 'map' && parent.node.flow && !meant) {
-    hint = 'Inside { }, put quotes around a value that holds a comma';
+    hint = 'Inside { }, put quotes around a value that holds a comma, such as a certificate name';
   }
   return error('schema', `${label} is not a known field`, { ...at(key ?? node), hint });
 }

@@ -2,7 +2,7 @@ import type { Desired, DesiredTopic } from '../model/desired.ts';
 import { child, entriesOf, type YamlEntry, type YamlNode } from '../model/yaml.ts';
 import { isHere } from './per-cluster.ts';
 import { Profiles } from './profiles.ts';
-import { Reader } from './reader.ts';
+import type { Reader } from './reader.ts';
 import { SettingsReader } from './settings.ts';
 
 export interface ResolvedTopics extends Pick<Desired, 'topics' | 'topicsElsewhere'> {
@@ -19,14 +19,12 @@ export function resolveTopics(
   const settingsReader = new SettingsReader(reader);
   const profiles = new Profiles([...here], settingsReader, reader);
   // The name of a topic that is not for this cluster may use variables that are not set here.
-  const silent = new Reader(reader.context);
+  const silent = reader.quiet();
   const topics = new Map<string, DesiredTopic>();
   const topicsElsewhere = new Set<string>();
   const clients: ResolvedTopics['clients'] = [];
 
   const add = (name: string, { key: origin, value: node }: YamlEntry): void => {
-    const first = topics.get(name);
-    if (first) return reader.duplicate(`Topic ${name}`, first.origin, origin, 'Keep one, or part them with `only`');
     const settings = settingsReader.overlay(profiles.inheritedBy(node), node);
     const { deleted, description, owner, partitions, replicationFactor, placement, config } = settings;
     topics.set(name, { name, origin, deleted, description, owner, partitions, replicationFactor, placement, config });
@@ -39,8 +37,10 @@ export function resolveTopics(
       const applies = here.has(document) && isHere(entry.value, reader);
       const name = (applies ? reader : silent).text(entry.key);
       if (name === undefined) continue;
-      if (applies) add(name, entry);
-      else topicsElsewhere.add(name);
+      const first = topics.get(name)?.origin;
+      if (!applies) topicsElsewhere.add(name);
+      else if (first) reader.duplicate(`Topic ${name}`, first, entry.key, 'Keep one, or give each its own `only`');
+      else add(name, entry);
     }
   }
   for (const name of topicsElsewhere) if (topics.has(name)) topicsElsewhere.delete(name);
