@@ -1,9 +1,14 @@
 import type { Cluster } from '../model/cluster.ts';
 import type { ConnectionSettings } from '../model/connection.ts';
-import { fail } from '../model/finding.ts';
+import { fail, KplanError } from '../model/finding.ts';
+import { sourceOf } from '../model/source.ts';
 import { type Address, parseAddresses } from './address.ts';
 import { Brokers } from './brokers.ts';
 import { clusterOf } from './cluster.ts';
+import { TRUST_HINT } from './diagnose.ts';
+import type { LinkOptions } from './link.ts';
+import type { Login } from './login/properties.ts';
+import type { Environment } from './login/settings.ts';
 
 export interface ConnectOptions {
   readonly settings: ConnectionSettings;
@@ -15,6 +20,8 @@ export interface ConnectOptions {
   readonly fallbackBootstrap?: readonly string[];
   /** How long one answer may take, and how long a write is tried again. */
   readonly timeoutMs?: number;
+  /** For AWS_REGION and SSL_CERT_FILE. */
+  readonly env?: Environment;
   readonly log?: (line: string) => void;
 }
 
@@ -31,21 +38,8 @@ function chooseAddresses(sources: readonly [from: string, lists: readonly string
   });
 }
 
-/** Reaches the cluster and logs in, or throws a KplanError that says why it could not. */
-export async function connect(options: ConnectOptions): Promise<Cluster> {
-  const { settings, log } = options;
-  const timeoutMs = Math.ceil(Math.min(options.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS));
-  // An address that is dead should be known within seconds, yet a longer time-out must help on a slow network.
-  const connectMs = Math.max(Math.min(timeoutMs, DEFAULT_TIMEOUT_MS / 4), timeoutMs / 4);
-  const addresses = chooseAddresses([
-    ['--bootstrap-server', options.bootstrap],
-    ['`bootstrap`', settings.bootstrap],
-    ['KAFKA_BOOTSTRAP_SERVERS', options.fallbackBootstrap],
-  ]);
-  if (settings.tls || settings.sasl || settings.properties || options.commandConfig) {
-    fail('connection', 'Only plaintext connections without a login are supported');
-  }
-  const brokers = new Brokers(addresses, { timeoutMs, connectMs, log });
+async function open(addresses: readonly Address[], options: LinkOptions): Promise<Cluster> {
+  const brokers = new Brokers(addresses, options);
   try {
     await brokers.start();
   } catch (cause) {
@@ -53,4 +47,45 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
     throw cause;
   }
   return clusterOf(brokers);
+}
+
+async function logIn(options: ConnectOptions): Promise<Cluster> {
+  const { settings, log, env = {} } = options;
+  const properties = options.commandConfig ?? settings.properties;
+  const login: Login =
+    properties === undefined
+      ? { tls: settings.tls === true ? {} : settings.tls || undefined, sasl: settings.sasl }
+      : await (await import('./login/properties.ts')).readLogin(properties, settings);
+  const timeoutMs = Math.ceil(Math.min(options.timeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS));
+  // An address that is dead should be known within seconds, yet a longer time-out must help on a slow network.
+  const connectMs = Math.max(Math.min(timeoutMs, DEFAULT_TIMEOUT_MS / 4), Math.ceil(timeoutMs / 4));
+  const sasl = login.sasl && (await (await import('./login/sasl.ts')).loadSasl(login.sasl, timeoutMs, env));
+  const addresses = chooseAddresses([
+    ['--bootstrap-server', options.bootstrap],
+    ['`bootstrap`', settings.bootstrap],
+    [`bootstrap.servers of ${properties}`, login.bootstrap ? [login.bootstrap] : []],
+    ['KAFKA_BOOTSTRAP_SERVERS', options.fallbackBootstrap],
+  ]);
+  const link = { timeoutMs, connectMs, log, sasl };
+  if (!login.tls) return open(addresses, link);
+  const { loadTls, systemBundle } = await import('./login/tls.ts');
+  try {
+    return await open(addresses, { ...link, tls: await loadTls(login.tls) });
+  } catch (cause) {
+    // The system's own authorities take long to load, so they are tried only when Node.js's do not do.
+    const untrusted = cause instanceof KplanError && cause.findings.some(({ hint }) => hint === TRUST_HINT);
+    const ca = untrusted && login.tls.ca === undefined && systemBundle(env);
+    if (!ca) throw cause;
+    return open(addresses, { ...link, tls: await loadTls({ ...login.tls, ca }) });
+  }
+}
+
+/** Reaches the cluster and logs in, or throws a KplanError that says why it could not. */
+export async function connect(options: ConnectOptions): Promise<Cluster> {
+  try {
+    return await logIn(options);
+  } catch (cause) {
+    if (!(cause instanceof KplanError)) throw cause;
+    throw new KplanError(cause.findings.map((finding) => ({ ...sourceOf(options.settings.origin), ...finding })));
+  }
 }

@@ -16,7 +16,7 @@ type SocketError = Error & { code?: string; reason?: string; errors?: SocketErro
 
 const USE_TLS = 'Set `tls: true` on the cluster, or security.protocol to SSL or SASL_SSL';
 const NO_TLS = 'Use the port of a TLS listener, or turn TLS off';
-const TRUST = 'Give the certificate of its CA as `tls.ca`, or as ssl.truststore.location';
+export const TRUST_HINT = 'Give the certificate of its CA as `tls.ca`, or as ssl.truststore.location';
 const CLIENT_CERTIFICATE = 'Give `tls.cert` and `tls.key`, or ssl.keystore.location, from a CA that the broker trusts';
 const UNTRUSTED = /^(UNABLE_TO_(GET|VERIFY)|SELF_SIGNED|DEPTH_ZERO|CERT_(UNTRUSTED|SIGNATURE)|INVALID_(CA|PURPOSE))/;
 const TLS_RECORDS = [0x15, 0x16];
@@ -46,7 +46,8 @@ function duringTls({ code = '', message, reason }: SocketError, { clientCertific
   if (code === 'CERT_NOT_YET_VALID') {
     return new LinkError("the broker's TLS certificate is not valid yet", "Check this machine's clock");
   }
-  if (UNTRUSTED.test(code)) return new LinkError(`the broker's TLS certificate is not trusted (${message})`, TRUST);
+  if (UNTRUSTED.test(code))
+    return new LinkError(`the broker's TLS certificate is not trusted (${message})`, TRUST_HINT);
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
     return new LinkError(
       `the broker's TLS certificate is for another host name (${reason?.trim()})`,

@@ -18,8 +18,6 @@ export interface Tls {
 }
 
 export interface Sasl {
-  /** Fetches what the login needs, such as a token. */
-  prepare(address: Address): Promise<unknown>;
   /** Gives the session's lifetime in milliseconds, or 0 for no end. */
   login(address: Address, send: Link['send']): Promise<number>;
   principal(): string | undefined;
@@ -127,7 +125,6 @@ export class Link {
   private async login(): Promise<void> {
     this.renewAt = Number.POSITIVE_INFINITY;
     try {
-      await this.options.sasl?.prepare(this.address);
       const started = performance.now();
       const lifetime = await this.options.sasl?.login(this.address, this.exchange.bind(this));
       if (lifetime) this.renewAt = started + lifetime * RENEW_AT;
