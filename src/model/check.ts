@@ -9,6 +9,8 @@ export interface CheckContext {
   readonly before: State;
   readonly after: State;
   readonly changes: readonly Change[];
+  /** All changes of a saved plan, those already made too. */
+  readonly planned?: readonly Change[];
   /** The principal that will apply, where it is known. */
   readonly applyAs?: string;
 }

@@ -56,7 +56,7 @@ export function withoutListener(key: string): string {
   return key.replace(/^listener\.name\.[^.]+\.(?:[^.]+\.(?=sasl\.|connections\.))?/, '');
 }
 
-export function isSecurityConfig(key: string): boolean {
+function isSecurityConfig(key: string): boolean {
   return /^(ssl|sasl)\./.test(withoutListener(key));
 }
 

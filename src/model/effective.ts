@@ -5,6 +5,8 @@ import { canonicalValue } from './config-values.ts';
 import { ifKnown, type Known, known, mapKnown, type Unknown, unknown } from './known.ts';
 import type { BrokerState, State } from './state.ts';
 
+export const MIN_ISR = 'min.insync.replicas';
+
 /** The value from the broker's own file or Kafka's default, which applies when nothing dynamic does. */
 function staticValue(entry: ConfigEntry | undefined, key: string): string | undefined {
   if (entry?.source === 'static' || entry?.source === 'built-in') return entry.value ?? undefined;
@@ -72,7 +74,7 @@ export function effectiveValues(state: State, overrides: Known<Config>, key: str
 
 /** The strictest `min.insync.replicas` that any leader of the topic could apply. */
 export function effectiveMinIsr(state: State, overrides: Known<Config>): Known<number> {
-  return mapKnown(effectiveValues(state, overrides, 'min.insync.replicas'), (values) =>
+  return mapKnown(effectiveValues(state, overrides, MIN_ISR), (values) =>
     Math.max(...values.map(Number)),
   );
 }

@@ -1,7 +1,7 @@
 import type { Write } from './cluster.ts';
 import type { Desired } from './desired.ts';
 import type { Known } from './known.ts';
-import type { Change, Finding, KindName } from './plan.ts';
+import type { Change, Field, Finding, KindName } from './plan.ts';
 import type { Needs, State } from './state.ts';
 
 export interface DiffOptions {
@@ -19,10 +19,13 @@ export interface Diff {
 
 /**
  * Steps run in this order, and a phase is visible on every broker before the next starts. Access is given before and
- * taken after everything else. Configs go from the strongest layer to the weakest and back, so that each effective value
+ * taken after everything else: the applier's own first and last, and a deny around the allow that it narrows.
+ * Configs go from the strongest layer to the weakest and back, so that each effective value
  * changes once, straight from the old to the new.
  */
 export const PHASES = [
+  'admit',
+  'fence',
   'grant',
   'pin-topics',
   'set-brokers',
@@ -32,7 +35,10 @@ export const PHASES = [
   'move',
   'grow',
   'delete',
+  'deny',
   'revoke',
+  'lift',
+  'resign',
 ] as const;
 export type Phase = (typeof PHASES)[number];
 
@@ -49,6 +55,8 @@ export interface StepContext {
   readonly before: State;
   /** Every change of the plan. */
   readonly changes: readonly Change[];
+  /** The principal that applies, where it is known. */
+  readonly applyAs?: string;
   /** Reads a `${env:…}` or `${file:…}` reference. */
   secret(reference: string): string;
 }
@@ -63,14 +71,20 @@ export interface Kind {
   needs(desired: Desired, options: DiffOptions): Needs;
   /** What to read to judge or recheck these changes. The engine reads it, then diffs again. */
   needsFor(changes: readonly Change[]): Needs;
+  /** What `viewer` must see of these changes, where that is less than `needsFor`. */
+  needsToView?(changes: readonly Change[]): Needs;
   diff(desired: Desired, state: State, options: DiffOptions): Diff;
   /**
    * Looks up the resource of a change, in the terms of its fields. Saved plans, read-back and `--base` compare with it.
    * Fields that carry a `secret` are never compared.
    */
   viewer(state: State): (change: Change) => View;
+  /** Work that an interrupted apply of this change left behind, as a further field of it. */
+  unfinished?(change: Change, state: State): Field | undefined;
   /** The parts of the state that these changes replace. */
   project(state: State, changes: readonly Change[]): Partial<State>;
+  /** Adds to the changes what only the whole plan tells, such as the value that takes over. */
+  explain?(changes: readonly Change[], before: State, after: State): Change[];
   steps(changes: readonly Change[], context: StepContext): Step[];
   /** The parts of the state as a cluster that matched this declaration would have them. */
   declare(desired: Desired): Partial<State>;

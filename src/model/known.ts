@@ -30,3 +30,7 @@ export function mapKnown<T, U>(read: Known<T>, convert: (value: T) => U): Known<
 export function ifKnown<T>(read: Known<T> | undefined): T | undefined {
   return read?.known ? read.value : undefined;
 }
+
+export function isUnread(read: Known<unknown>): boolean {
+  return !read.known && read.why === 'unread';
+}

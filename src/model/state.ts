@@ -46,10 +46,14 @@ export interface State {
 export interface Needs {
   /** Metadata and overrides of these. */
   readonly topics?: readonly string[];
+  /** Only these keys of their overrides, which is far less to send. For read-back. */
+  readonly topicKeys?: readonly string[];
   /** Metadata of every topic. */
   readonly topicList?: boolean;
   /** Overrides of every topic too. */
   readonly everyOverride?: boolean;
+  /** Look on the brokers' disks for topics that the list left out. */
+  readonly hiddenTopics?: boolean;
   /** The cluster defaults and each broker's config. */
   readonly brokerConfigs?: boolean;
   readonly fencedBrokers?: boolean;
@@ -57,6 +61,11 @@ export interface Needs {
   readonly acls?: boolean;
   readonly quotas?: boolean;
   readonly scram?: boolean;
+}
+
+export function mergeNeeds(all: readonly Needs[]): Needs {
+  const asked = all.flatMap((needs) => Object.entries(needs).filter(([, value]) => value));
+  return { ...Object.fromEntries(asked), topics: all.flatMap((needs) => needs.topics ?? []) };
 }
 
 export function blankState(gap: Unknown): State {
@@ -83,4 +92,14 @@ export function existingTopic(state: State, name: string): TopicState | undefine
 
 export function* existingTopics(state: State): Generator<TopicState> {
   for (const read of state.topics.values()) if (read.known && read.value) yield read.value;
+}
+
+/** The replicas that each moving partition will end on, by topic and partition. */
+export function targetsByTopic(reassignments: State['reassignments']): Map<string, Map<number, readonly number[]>> {
+  const targets = new Map<string, Map<number, readonly number[]>>();
+  for (const { topic, partition, replicas, removing } of reassignments.known ? reassignments.value : []) {
+    const target = replicas.filter((id) => !removing.includes(id));
+    targets.set(topic, (targets.get(topic) ?? new Map()).set(partition, target));
+  }
+  return targets;
 }

@@ -1,0 +1,48 @@
+import type { Check } from '../model/check.ts';
+import { effectiveMinIsr, MIN_ISR, spareReplicas } from '../model/effective.ts';
+import { error, warning } from '../model/finding.ts';
+import { ifKnown } from '../model/known.ts';
+import type { Finding } from '../model/plan.ts';
+import { at } from '../model/source.ts';
+import { existingTopic, type State, type TopicState } from '../model/state.ts';
+import { foldWarnings } from './fold.ts';
+
+function overridesAboveFactor(topic: TopicState | undefined): boolean {
+  return Number(ifKnown(topic?.overrides)?.get(MIN_ISR)) > (topic?.replicationFactor ?? Infinity);
+}
+
+/** The warning for a topic whose minimum leaves no replica to spare. */
+export function minIsrWarning(state: State, topic: TopicState): Finding | undefined {
+  const factor = topic.replicationFactor;
+  if (factor === undefined || (factor === 1 && !overridesAboveFactor(topic))) return undefined;
+  const minimum = ifKnown(effectiveMinIsr(state, topic.overrides));
+  if (minimum === undefined || spareReplicas(factor, minimum) > 0) return undefined;
+  const message =
+    minimum === factor
+      ? `${MIN_ISR} equals the replication factor, ${factor}, so acks=all writes survive 0 broker failures`
+      : `${MIN_ISR} is ${minimum} with a replication factor of ${factor}, so Kafka asks for only ${factor} and acks=all writes survive 0 broker failures`;
+  const hint = `Raise replicationFactor to ${minimum + 1}, or lower ${MIN_ISR} to ${Math.max(1, factor - 1)}`;
+  return warning('min-isr', message, { kind: 'topic', resource: topic.name, hint });
+}
+
+export const checkMinIsr: Check = ({ desired, before, after }) => {
+  const findings: Finding[] = [];
+  const inherits = new Set<Finding>();
+  for (const declared of desired?.topics.values() ?? []) {
+    const topic = existingTopic(after, declared.name);
+    const found = topic && minIsrWarning(after, topic);
+    if (!found) continue;
+    const own = declared.config.get(MIN_ISR);
+    const located = { ...found, ...at((own ?? declared.replicationFactor ?? declared).origin) };
+    const live = existingTopic(before, declared.name);
+    const unchanged = overridesAboveFactor(live) && ifKnown(live?.overrides)?.get(MIN_ISR) === own?.value;
+    if (own && overridesAboveFactor(topic) && !unchanged) {
+      const message = `${MIN_ISR} is ${own.value}, above the replication factor of ${topic.replicationFactor}: Kafka would accept writes with fewer copies than that`;
+      findings.push({ ...located, ...error('min-isr', message) });
+    } else {
+      findings.push(located);
+      if (!own) inherits.add(located);
+    }
+  }
+  return foldWarnings(findings, (finding) => inherits.has(finding));
+};

@@ -1,0 +1,43 @@
+import type { Check } from '../model/check.ts';
+import { about, fieldAt } from '../model/fields.ts';
+import { blocked, error, warning } from '../model/finding.ts';
+import type { Finding } from '../model/plan.ts';
+import { hasPolicy, shiftsOf } from '../model/retention.ts';
+import { type Holdings, liveMembers, type Risk, type RiskCheck, recordsHeld } from '../model/risk.ts';
+import type { Touched } from '../model/touched.ts';
+import { count, listOf } from '../model/words.ts';
+
+export const checkPartitionDecrease: Check = ({ changes }) =>
+  changes.flatMap((change) => {
+    const field = change.kind === 'topic' ? fieldAt(change, 'partitions') : undefined;
+    if (!field || Number(field.after) >= Number(field.before)) return [];
+    const hint = `Set partitions to ${field.before} or more. For fewer, declare a new topic and move the clients to it`;
+    const message = `${change.name} has ${field.before} partitions, and Kafka cannot reduce them to ${field.after}`;
+    return [error('partition-decrease', message, { hint, ...about(change, field) })];
+  });
+
+function keyOrder({ topic, next, before, after, about }: Touched, holdings: Holdings): Finding {
+  const compacted = shiftsOf(before, after, 'cleanup.policy').some((shift) => hasPolicy(shift.after, 'compact') ?? before.state.cluster.known);
+  const records = recordsHeld(holdings);
+  if (!compacted || (records.known && records.value === 0)) {
+    return warning('key-order', "Keys will map to other partitions, so a key's new records may be read before its old ones", about('partitions'));
+  }
+  const stored = records.known ? `its ${count(records.value, 'record')}` : 'its records';
+  const message = `Keys will map to other partitions of this compacted topic, so old values among ${stored} will never be replaced or deleted`;
+  return blocked('key-order', topic.name, `partitions=${topic.partitionCount}..${next.partitionCount}`, message, {
+    ...about('partitions'),
+    ...(records.known ? { impact: { records: records.value } } : { details: [`how many cannot be measured: ${records.detail}`] }),
+  });
+}
+
+function lateConsumers({ topic, about }: Touched, { groups }: Holdings): Finding[] {
+  const live = groups.items.filter((group) => liveMembers(group, topic.name) > 0).map(({ id }) => id);
+  if (live.length === 0) return [];
+  const message = `The topic is being read now by ${listOf(live.map((id) => `group ${id}`))}; with auto.offset.reset=latest, a consumer skips the first records of a new partition`;
+  return [warning('new-partitions', message, { ...about('partitions'), impact: { groups: live } })];
+}
+
+export const riskOfGrowth: RiskCheck = (_, touched) =>
+  touched
+    .filter(({ topic, next }) => (next.partitionCount ?? 0) > (topic.partitionCount ?? Infinity))
+    .map((grown): Risk => ({ topic: grown.topic, judge: (holdings) => [keyOrder(grown, holdings), ...lateConsumers(grown, holdings)] }));

@@ -1,0 +1,74 @@
+import type { Check } from '../model/check.ts';
+import type { DescribedConfig } from '../model/cluster.ts';
+import { TOPIC_CONFIGS } from '../model/config-topic.ts';
+import { formatConfigValue } from '../model/config-values.ts';
+import { effectiveValues } from '../model/effective.ts';
+import { about, CONFIG, fieldsUnder, topicChanges } from '../model/fields.ts';
+import { error, warning } from '../model/finding.ts';
+import { ifKnown } from '../model/known.ts';
+import type { Change, Field, Finding } from '../model/plan.ts';
+import { at } from '../model/source.ts';
+import { existingTopic, type State } from '../model/state.ts';
+
+const MIN_SEGMENT_BYTES = 1_048_576;
+
+/** A broker's description, if it is Apache Kafka's own: only that lists the broker key behind every topic key. */
+function apacheBroker(state: State): DescribedConfig | undefined {
+  return [...state.brokers.values()].map((read) => ifKnown(read)?.described).find((described) => described?.has('process.roles'));
+}
+
+/** What depends on the cluster's release or vendor. */
+function releaseFinding(key: string, field: Field, broker: DescribedConfig | undefined, state: State): Finding | undefined {
+  const definition = TOPIC_CONFIGS.get(key);
+  if (field.after === null) return undefined;
+  if (definition?.brokerKey && broker && !broker.has(definition.brokerKey)) {
+    const why = definition.removedIn ? `was removed in Kafka ${definition.removedIn}` : 'needs a newer Kafka than this cluster runs';
+    return error('invalid-config', `${key} ${why}`, { hint: 'Remove the key' });
+  }
+  // That broker key marks Kafka 4.4, which enforces this minimum on topics. 4.0 does not.
+  if (key === 'segment.bytes' && Number(field.after) < MIN_SEGMENT_BYTES && broker?.has('max.decompressed.message.bytes')) {
+    return error('invalid-config', `${key} must be at least 1MiB on this cluster`, { hint: 'Raise the value' });
+  }
+  if (definition || field.before !== null || state.inherited.has(key)) return undefined;
+  const hint = 'Check its spelling. kapply asks the cluster before it changes anything';
+  return warning('unknown-config', `${key} is not a topic config of Apache Kafka, so the cluster decides`, { hint });
+}
+
+function lagFindings(change: Change, fields: ReadonlyMap<string, Field>, after: State): Finding[] {
+  const [minKey, maxKey] = ['min.compaction.lag.ms', 'max.compaction.lag.ms'];
+  const field = fields.get(minKey) ?? fields.get(maxKey);
+  const topic = field && existingTopic(after, change.name);
+  if (!topic) return [];
+  const [least, most] = [minKey, maxKey].map((key) => ifKnown(effectiveValues(after, topic.overrides, key))?.[0]);
+  if (!least || !most || Number(least) <= Number(most)) return [];
+  const message = `${minKey} (${formatConfigValue(minKey, least)}) is above ${maxKey} (${formatConfigValue(maxKey, most)})`;
+  return [error('invalid-config', message, { hint: 'Lower the first or raise the second', ...about(change, field) })];
+}
+
+export const checkTopicConfig: Check = ({ before, after, changes }) => {
+  const broker = apacheBroker(before);
+  const findings: Finding[] = [];
+  for (const change of topicChanges(changes).values()) {
+    const fields = fieldsUnder(CONFIG, change.fields);
+    for (const [key, field] of fields) {
+      const found = releaseFinding(key, field, broker, before);
+      if (found) findings.push({ ...found, ...about(change, field) });
+    }
+    findings.push(...lagFindings(change, fields, after));
+  }
+  return findings;
+};
+
+export const checkIgnoredConfig: Check = ({ desired }) => {
+  const ignored = desired?.manage.ignoreConfig;
+  if (!ignored) return [];
+  const found = new Map<string, Finding>();
+  for (const owner of [...desired.topics.values(), ...desired.brokers.values(), desired.brokerDefaults]) {
+    for (const [key, { origin }] of owner?.config ?? []) {
+      if (found.has(key) || !ignored.matches(key)) continue;
+      const hint = 'Remove the key here, or take it out of manage.ignoreConfig';
+      found.set(key, warning('ignored-config', `${key} is declared and also ignored, so it is never sent or compared`, { hint, ...at(origin) }));
+    }
+  }
+  return [...found.values()];
+};

@@ -1,0 +1,68 @@
+import { error, LOSS_CODES, note, tokenWord, warning } from '../model/finding.ts';
+import type { Finding, Plan } from '../model/plan.ts';
+import { at, type Origin } from '../model/source.ts';
+import { dayOf, mintToken, parseToken, startsWithLossCode } from '../model/tokens.ts';
+import { listOf } from '../model/words.ts';
+
+/** One entry of `allow:`, which has an origin, or of `--allow`. */
+export interface Consent {
+  readonly value: string;
+  readonly origin?: Origin;
+}
+
+export interface GateOptions {
+  readonly consents: readonly Consent[];
+  readonly cluster: Plan['cluster'];
+  readonly now: number;
+  /** Whether the plan is whole, so that a token which allows nothing in it is spent. */
+  readonly reportsSpent: boolean;
+}
+
+const TOKEN_FORM = 'code:resource:detail@cluster/last-day';
+
+function malformed({ value, origin }: Consent): Finding | undefined {
+  if (parseToken(value) || (!origin && startsWithLossCode(value) && !/@.*\//.test(value))) return undefined;
+  const hint = origin
+    ? `Paste the whole line that the plan printed: ${TOKEN_FORM}`
+    : `Pass ${TOKEN_FORM} as the plan printed it, code:resource, or one of the codes ${listOf(LOSS_CODES, 9)}`;
+  return error('invalid-token', `"${value}" is not a token`, { hint, ...at(origin) });
+}
+
+/**
+ * Turns each loss that has consent into a warning, and gives the others the token that would allow them.
+ * Without a cluster nothing can be measured or applied, so every loss is a warning.
+ */
+export function gate(findings: readonly Finding[], { consents, cluster, now, reportsSpent }: GateOptions): Finding[] {
+  const names = [cluster.name, cluster.id].flatMap((name) => (name ? [tokenWord(name)] : []));
+  const remarks: Finding[] = [];
+  const valid = new Map<string, Consent>();
+  for (const consent of consents) {
+    const { value, origin } = consent;
+    const token = parseToken(value);
+    const fault = malformed(consent);
+    if (fault) remarks.push(fault);
+    else if (!token) valid.set(value, consent);
+    else if (token.lastDay < dayOf(now)) {
+      const hint = 'Remove it. If the change is still to be made, the plan prints a new one';
+      remarks.push(warning('expired-token', `This token expired after ${token.lastDay}: ${value}`, { hint, ...at(origin) }));
+    } else if (names.includes(token.cluster)) valid.set(token.subject, consent);
+  }
+
+  const used = new Set<Consent>();
+  const judged = findings.map((finding): Finding => {
+    const { level, code, resource, token: subject } = finding;
+    if (level !== 'blocked' || !subject) return finding;
+    if (cluster.id === null) return { ...finding, level: 'warning', token: undefined };
+    const matches = [subject, `${code}:${resource}`, tokenWord(`${code}:${resource}`), code].flatMap((key) => valid.get(key) ?? []);
+    for (const consent of matches) used.add(consent);
+    const token = matches.find(({ value }) => parseToken(value))?.value ?? mintToken(subject, names[0] ?? 'unnamed', now);
+    return matches.length > 0 ? { ...finding, level: 'warning', allowed: true, token } : { ...finding, token };
+  });
+
+  for (const consent of reportsSpent ? valid.values() : []) {
+    const { value, origin } = consent;
+    const place = origin ? { hint: 'Remove it once its change is applied', ...at(origin) } : {};
+    if (!used.has(consent)) remarks.push(note('spent-token', `This token is spent, and allows nothing in this plan: ${value}`, place));
+  }
+  return [...judged, ...remarks];
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ClusterReader, Config, TopicMetadata } from '../model/cluster.ts';
+import { ifKnown, isUnread, type Known, known, mapKnown, UNREAD, unknown } from '../model/known.ts';
+import { existingTopics, type Needs, type State, type TopicState } from '../model/state.ts';
+
+type TopicPart = Pick<State, 'topics' | 'everyTopic' | 'inherited'>;
+type Topics = Map<string, Known<TopicState | null>>;
+
+/** A new topic reaches the brokers one after another, well within these pauses. */
+const LAG_PAUSES_MS = [20, 100, 400, 1500];
+const NOT_YET_THERE = unknown('no-answer', 'the brokers do not agree yet on whether it exists');
+
+function toTopicState({ name, id, internal, partitions }: TopicMetadata): TopicState {
+  const fewest = partitions.reduce((least, { replicas }) => Math.min(least, replicas.length), Infinity);
+  return { name, id, internal, partitions, partitionCount: partitions.length, replicationFactor: fewest, overrides: UNREAD };
+}
+
+async function addByName(reader: ClusterReader, names: readonly string[], topics: Topics): Promise<void> {
+  const missing = names.filter((name) => !topics.has(name));
+  if (missing.length === 0) return;
+  for (const [name, read] of await reader.topics(missing)) {
+    topics.set(name, mapKnown(read, (metadata) => metadata && toTopicState(metadata)));
+  }
+}
+
+async function addAll(reader: ClusterReader, topics: Topics): Promise<Known<true>> {
+  const { items, complete } = await reader.allTopics();
+  for (const metadata of items) if (!topics.has(metadata.name)) topics.set(metadata.name, known(toTopicState(metadata)));
+  return complete;
+}
+
+/** A deny ACL hides a topic from the list, but not from the brokers' account of their disks. */
+async function addHidden(reader: ClusterReader, topics: Topics): Promise<Known<true>> {
+  const onDisk = [...(ifKnown(await reader.sizes(null))?.keys() ?? [])];
+  await addByName(reader, onDisk, topics);
+  return onDisk.map((name) => topics.get(name)).find((read) => read?.known === false) ?? known(true);
+}
+
+/** False where one broker has the topic and another does not. */
+function attach(topics: Topics, name: string, overrides: Known<Config | null> | undefined): boolean {
+  const topic = ifKnown(topics.get(name));
+  if (!topic) return true;
+  const agreed = overrides !== undefined && ifKnown(overrides) !== null;
+  topics.set(name, known({ ...topic, overrides: agreed ? (overrides as Known<Config>) : NOT_YET_THERE }));
+  return agreed;
+}
+
+function lacksOverrides(read: Known<TopicState | null> | undefined): boolean {
+  return !read || (read.known && read.value !== null && isUnread(read.value.overrides));
+}
+
+/** Adds the topics that `needs` asks for and `state` lacks. Metadata and overrides are fetched side by side. */
+export async function readTopics(reader: ClusterReader, needs: Needs, state: State): Promise<TopicPart | undefined> {
+  const names = [...new Set(needs.topics)].filter((name) => lacksOverrides(state.topics.get(name)));
+  const lists = (needs.topicList || needs.everyOverride) && isUnread(state.everyTopic);
+  if (names.length === 0 && !lists && !needs.everyOverride) return undefined;
+
+  const topics: Topics = new Map(state.topics);
+  const inherited = new Map(state.inherited);
+  let { everyTopic } = state;
+  const readMetadata = async (): Promise<void> => {
+    if (lists) everyTopic = await addAll(reader, topics);
+    if (needs.hiddenTopics && everyTopic.known) everyTopic = await addHidden(reader, topics);
+    await addByName(reader, names, topics);
+  };
+  const readOverrides = async (wanted: readonly string[], metadata?: Promise<void>): Promise<string[]> => {
+    const [read] = await Promise.all([wanted.length > 0 ? reader.topicOverrides(wanted, needs.topicKeys) : undefined, metadata]);
+    for (const [key, value] of read?.inherited ?? []) inherited.set(key, value);
+    return wanted.filter((name) => !attach(topics, name, read?.byTopic.get(name)));
+  };
+
+  let lagging = await readOverrides(names, readMetadata());
+  if (needs.everyOverride) {
+    const rest = [...existingTopics({ ...state, topics })].filter(({ overrides }) => isUnread(overrides));
+    lagging = [...lagging, ...(await readOverrides(rest.map(({ name }) => name)))];
+  }
+  for (const pause of LAG_PAUSES_MS) {
+    if (lagging.length === 0) break;
+    await sleep(pause);
+    for (const name of lagging) topics.delete(name);
+    lagging = await readOverrides(lagging, addByName(reader, lagging, topics));
+  }
+  return { topics, everyTopic, inherited };
+}

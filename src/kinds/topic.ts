@@ -1,0 +1,124 @@
+import type { Partition } from '../model/cluster.ts';
+import type { Desired } from '../model/desired.ts';
+import { inheritedValue } from '../model/effective.ts';
+import { CONFIG, fieldAt, fieldsUnder, REPLICAS, withFields } from '../model/fields.ts';
+import { warning } from '../model/finding.ts';
+import type { Kind, View } from '../model/kind.ts';
+import { type Known, known, mapKnown, UNREAD } from '../model/known.ts';
+import type { Change, Finding } from '../model/plan.ts';
+import { existingTopic, mergeNeeds, type Needs, type State, type TopicState, targetsByTopic } from '../model/state.ts';
+import { topicNameProblem } from '../model/topic-names.ts';
+import { viewConfig, withInherited } from './config-fields.ts';
+import { replicaNeeds, unfinishedMove } from './replicas.ts';
+import { diffTopics, isUndeclared, listsUndeclared } from './topic-diff.ts';
+import { brokerIds, numberAfter, topicSteps } from './topic-steps.ts';
+
+function needsFor(changes: readonly Change[]): Needs {
+  const reshapes = changes.some(({ action, fields }) => action === 'create' || fields.some(({ path }) => !path.startsWith(CONFIG)));
+  return { topics: changes.map(({ name }) => name), brokerConfigs: true, topicList: reshapes, reassignments: reshapes, fencedBrokers: reshapes };
+}
+
+function needsToView(changes: readonly Change[]): Needs {
+  const keys = new Set(changes.flatMap(({ fields }) => [...fieldsUnder(CONFIG, fields).keys()]));
+  const everyKey = keys.size === 0 || changes.some((change) => fieldAt(change, 'move'));
+  return { topics: changes.map(({ name }) => name), topicKeys: everyKey ? undefined : [...keys] };
+}
+
+function viewer(state: State): (change: Change) => View {
+  const targets = targetsByTopic(state.reassignments);
+  return (change) => {
+    const read = state.topics.get(change.name) ?? UNREAD;
+    if (!read.known) return read;
+    const topic = read.value;
+    if (!topic) return known(null);
+    const overrides = change.action === 'delete' ? known(new Map<string, string>()) : topic.overrides;
+    return mapKnown(overrides, (config) => {
+      const view = viewConfig(config, change.fields);
+      view.set('partitions', String(topic.partitionCount)).set('replicationFactor', String(topic.replicationFactor));
+      if (topic.id) view.set('id', topic.id);
+      const move = unfinishedMove(topic);
+      if (move?.before) view.set(move.path, move.before);
+      for (const [index, { path }] of fieldsUnder(REPLICAS, change.fields)) {
+        const replicas = targets.get(topic.name)?.get(Number(index)) ?? topic.partitions[Number(index)]?.replicas;
+        if (replicas) view.set(path, replicas.join(','));
+      }
+      return view;
+    });
+  };
+}
+
+/** A move ends only once its new replicas are in sync. */
+function moved(partition: Partition | undefined, replicas: readonly number[]): Partition {
+  const isr = replicas.filter((id) => !partition?.replicas.includes(id) || partition.isr.includes(id));
+  return { leader: isr[0] ?? -1, replicas, isr };
+}
+
+function projectTopic(live: TopicState | undefined, change: Change): TopicState {
+  const partitions = [...(live?.partitions ?? [])];
+  for (const [index, { after }] of fieldsUnder(REPLICAS, change.fields)) {
+    partitions[Number(index)] = moved(partitions[Number(index)], brokerIds(after));
+  }
+  return {
+    ...(live ?? { name: change.name, internal: false }),
+    partitionCount: numberAfter(change, 'partitions') ?? live?.partitionCount,
+    replicationFactor: numberAfter(change, 'replicationFactor') ?? live?.replicationFactor,
+    partitions,
+    overrides: mapKnown(live?.overrides ?? known(new Map<string, string>()), (config) => withFields(config, change.fields)),
+  };
+}
+
+function declare(desired: Desired): Partial<State> {
+  const topics = new Map<string, Known<TopicState | null>>();
+  for (const { name, deleted, partitions, replicationFactor, config } of desired.topics.values()) {
+    const overrides = known(new Map([...config].map(([key, { value }]) => [key, value])));
+    const shape = { partitionCount: partitions?.value, replicationFactor: replicationFactor?.value, partitions: [] };
+    topics.set(name, known(deleted ? null : { name, internal: false, ...shape, overrides }));
+  }
+  return { topics };
+}
+
+function abandoned(old: Desired, now: Desired): Finding[] {
+  return [...old.topics.values()]
+    .filter(({ name, deleted }) => !deleted && !now.topics.has(name) && !(now.manage.prune && isUndeclared(now, { name })))
+    .map(({ name }) =>
+      warning('unmanaged', `This edit stops managing topic ${name}; it stays on the cluster`, {
+        kind: 'topic',
+        resource: name,
+        hint: 'To delete it, keep its entry and give it "deleted: true"',
+      }),
+    );
+}
+
+function explain(change: Change, before: State, after: State): Change {
+  if (change.action !== 'update') return change;
+  const fields = change.fields.map((field) => withInherited(field, (key) => inheritedValue(before, key), (key) => inheritedValue(after, key)));
+  return { ...change, fields };
+}
+
+export const topicKind: Kind = {
+  name: 'topic',
+  needs: (desired, options) =>
+    mergeNeeds([
+      { topics: [...desired.topics.keys()].filter((name) => !topicNameProblem(name)), topicList: listsUndeclared(desired, options) },
+      replicaNeeds(desired, options),
+    ]),
+  needsFor,
+  needsToView,
+  diff: diffTopics,
+  viewer,
+  unfinished(change, state) {
+    const topic = change.fields.some(({ path }) => path.startsWith(REPLICAS)) ? existingTopic(state, change.name) : undefined;
+    return topic && !fieldAt(change, 'move') ? unfinishedMove(topic) : undefined;
+  },
+  project(state, changes) {
+    const topics = new Map(state.topics);
+    for (const change of changes) {
+      topics.set(change.name, known(change.action === 'delete' ? null : projectTopic(existingTopic(state, change.name), change)));
+    }
+    return { topics };
+  },
+  explain: (changes, before, after) => changes.map((change) => explain(change, before, after)),
+  steps: topicSteps,
+  declare,
+  abandoned,
+};

@@ -1,0 +1,90 @@
+import type { Config } from './cluster.ts';
+import { effectiveValues } from './effective.ts';
+import type { Known, Unknown } from './known.ts';
+import type { State } from './state.ts';
+
+/** A topic's overrides, and the state that it inherits the rest from. */
+export interface Settings {
+  readonly state: State;
+  readonly overrides: Known<Config>;
+  /** It may have a cleanup policy of its own that could not be read. */
+  readonly anyPolicy?: boolean;
+}
+
+/** A change of one effective value. A side is undefined where it is not known, and `gap` says why. */
+export interface Shift {
+  readonly key: string;
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+  readonly gap?: Unknown;
+}
+
+/** A shift that lets Kafka remove records that it kept before. */
+export interface Cut extends Shift {
+  /** The records at risk are those older than `limit`, those past `limit` bytes a partition, or all. */
+  readonly by: 'age' | 'size' | 'all';
+  readonly limit: number;
+}
+
+const LIMITS = [
+  { key: 'retention.ms', policy: 'delete', by: 'age' },
+  { key: 'retention.bytes', policy: 'delete', by: 'size' },
+  { key: 'min.compaction.lag.ms', policy: 'compact', by: 'age' },
+  { key: 'max.compaction.lag.ms', policy: 'compact', by: 'age' },
+  { key: 'delete.retention.ms', policy: 'compact', by: 'age' },
+] as const;
+
+/** The keys that decide which records Kafka keeps. */
+export const RETENTION_KEYS: readonly string[] = ['cleanup.policy', 'remote.storage.enable', ...LIMITS.map(({ key }) => key)];
+
+function limitOf(value: string | undefined, ifUnknown: number): number {
+  return value === undefined ? ifUnknown : value.startsWith('-') ? Infinity : Number(value);
+}
+
+export function hasPolicy(value: string | undefined, policy: 'delete' | 'compact'): boolean | undefined {
+  return value?.split(',').includes(policy);
+}
+
+function shiftOn(broker: number, before: Settings, after: Settings, key: string): Shift {
+  const reads = [before, after].map(({ state, overrides }) => effectiveValues(state, overrides, key));
+  const [from, to] = reads.map((read) => (read.known ? (read.value[broker] ?? read.value[0]) : undefined));
+  return { key, before: from, after: to, gap: reads.find((read): read is Unknown => !read.known) };
+}
+
+function brokerIndexes(state: State): number[] {
+  return Array.from({ length: Math.max(1, state.brokers.size) }, (_, index) => index);
+}
+
+/** A key's values before and after, on each broker, since brokers may have defaults of their own. */
+export function shiftsOf(before: Settings, after: Settings, key: string): Shift[] {
+  return brokerIndexes(before.state).map((broker) => shiftOn(broker, before, after, key));
+}
+
+function* cutsOn(shift: (key: string) => Shift, touched: ReadonlySet<string>, anyPolicy: boolean): Generator<Cut> {
+  const policy = shift('cleanup.policy');
+  const gains = (name: 'delete' | 'compact'): boolean => !hasPolicy(policy.before, name) && hasPolicy(policy.after, name) !== false;
+  const bounded = (): boolean => ['retention.ms', 'retention.bytes'].some((key) => limitOf(shift(key).after, 0) < Infinity);
+  if (touched.has(policy.key) && (gains('compact') || (gains('delete') && bounded()))) yield { ...policy, by: 'all', limit: 0 };
+
+  for (const { key, policy: name, by } of LIMITS) {
+    if (!touched.has(key) || (!anyPolicy && hasPolicy(policy.after, name) === false)) continue;
+    const moved = shift(key);
+    const limit = limitOf(moved.after, 0);
+    if (limit < limitOf(moved.before, Infinity)) yield { ...moved, by: moved.after === undefined ? 'all' : by, limit };
+  }
+
+  const remote = shift('remote.storage.enable');
+  if (remote.before === 'true' && remote.after !== 'true') yield { ...remote, by: 'all', limit: 0 };
+}
+
+/** The deepest cut of each touched key on any broker. What is not known counts as the worst that it could be. */
+export function cutsBetween(before: Settings, after: Settings, touched: ReadonlySet<string>): Cut[] {
+  if (!RETENTION_KEYS.some((key) => touched.has(key))) return [];
+  const deepest = new Map<string, Cut>();
+  for (const broker of brokerIndexes(before.state)) {
+    for (const cut of cutsOn((key) => shiftOn(broker, before, after, key), touched, after.anyPolicy === true)) {
+      if (cut.limit < (deepest.get(cut.key)?.limit ?? Infinity)) deepest.set(cut.key, cut);
+    }
+  }
+  return [...deepest.values()];
+}
