@@ -76,14 +76,26 @@ export function listBeforeMove(list: string | undefined): string | null {
   return record ? record.earlierList : (list ?? null);
 }
 
-/** The partitions that kplan began to move and has not cleaned up after; undefined when there is no such move. */
-export function recordedPartitions(overrides: Config | undefined): readonly number[] | undefined {
-  const [leader, follower] = THROTTLE_SIDES;
-  return (readRecord(overrides?.get(leader.list)) ?? readRecord(overrides?.get(follower.list)))?.partitions;
+/** The records that a move of kplan's left on a topic, if any. */
+export function recordsOn(overrides: Config | null | undefined): MoveRecord[] {
+  return THROTTLE_SIDES.flatMap(({ list }) => readRecord(overrides?.get(list)) ?? []);
+}
+
+/** Whether something other than kplan started this reassignment of a topic with these overrides. */
+export function isForeign(move: Reassignment, overrides: Config | null | undefined): boolean {
+  return !recordsOn(overrides).some(({ partitions }) => partitions.includes(move.partition));
+}
+
+export function sameReplicas(left: readonly number[], right: readonly number[]): boolean {
+  return left === right || (left.length === right.length && left.every((broker, index) => broker === right[index]));
+}
+
+export function without(brokers: readonly number[], others: readonly number[]): number[] {
+  return brokers.filter((broker) => !others.includes(broker));
 }
 
 export function targetOf({ replicas, removing }: Reassignment): number[] {
-  return replicas.filter((broker) => !removing.includes(broker));
+  return without(replicas, removing);
 }
 
 export function byTopic<Item extends { readonly topic: string }>(items: Iterable<Item>): Map<string, Item[]> {

@@ -16,8 +16,10 @@ export interface TopicRequest {
   allows(broker: number): boolean;
   /** Also move replicas that share a rack while another rack has room. */
   readonly spread: boolean;
-  /** It weighs on its brokers in a rebalance, and stays as it is. */
+  /** It stays as it is, and only weighs on its brokers. */
   readonly fixed?: boolean;
+  /** It follows its own rules, but a rebalance leaves it alone. */
+  readonly pinned?: boolean;
 }
 
 export interface PlacementRequest {
@@ -102,7 +104,7 @@ class Placer {
   }
 
   rebalance(slots: readonly Slot[]): void {
-    const movable = slots.filter((slot) => !slot.topic.fixed);
+    const movable = slots.filter(({ topic }) => !topic.fixed && !topic.pinned);
     const load = new Tally();
     for (const slot of slots) for (const broker of slot.replicas) load.add(broker);
     const evensTopicBy =

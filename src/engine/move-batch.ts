@@ -1,0 +1,183 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { copiesOf, type Move, sizeOf } from '../checks/move-cost.ts';
+import type { Cluster, Config, Reassignment, TopicMetadata, WriteResult } from '../model/cluster.ts';
+import { ifKnown } from '../model/known.ts';
+import { byTopic, isForeign, recordsOn, sameReplicas, targetOf, without } from '../model/move-record.ts';
+import { listOf } from '../model/words.ts';
+import { MoveFailure, readLists, required, Throttle } from './move-throttle.ts';
+
+/** One step. Without a target, it stands for whatever an earlier run left unfinished on the topic. */
+export interface Job {
+  readonly topic: string;
+  readonly partition: number;
+  /** The replicas that the plan saw. */
+  readonly from?: readonly number[];
+  readonly target?: readonly number[];
+  result: WriteResult;
+}
+
+export interface BatchOptions {
+  readonly throttle: number;
+  readonly signal?: AbortSignal;
+  readonly deadline?: number;
+  onProgress(finished: number, bytesCopied: number): void;
+}
+
+const STALLED_AFTER_MS = 10 * 60_000;
+const BROKER_DOWN_FOR_MS = 2 * 60_000;
+const LONGEST_POLL_MS = 1000;
+const RERUN = 'Kafka carries on under the throttle. Run kapply again to finish the move and its clean-up';
+
+const keyOf = ({ topic, partition }: { topic: string; partition: number }): string => `${topic}:${partition}`;
+const failed = (error: string, message: string): WriteResult => ({ status: 'failed', error, message });
+
+export async function readTopics(cluster: Cluster, names: readonly string[]): Promise<Map<string, TopicMetadata>> {
+  const reads = [...(await cluster.topics(names))].flatMap(([name, read]) => required(read, `topic ${name}`) ?? []);
+  return new Map(reads.map((topic) => [topic.name, topic]));
+}
+
+/** One round of throttling, moving, electing and cleaning up. It sets the result of each of its jobs. */
+export class Batch {
+  private readonly cluster: Cluster;
+  private readonly jobs: readonly Job[];
+  private readonly options: BatchOptions;
+  private inFlight = new Map<string, Reassignment>();
+  private topics = new Map<string, TopicMetadata>();
+
+  constructor(cluster: Cluster, jobs: readonly Job[], options: BatchOptions) {
+    this.cluster = cluster;
+    this.jobs = jobs;
+    this.options = options;
+  }
+
+  async run(): Promise<void> {
+    const names = [...byTopic(this.jobs).keys()];
+    // In this order, a move that ends between the two reads is still seen by its target.
+    await this.readInFlight();
+    this.topics = await readTopics(this.cluster, names);
+    const lists = await readLists(this.cluster, names);
+    for (const move of this.inFlight.values()) if (isForeign(move, lists.get(move.topic))) lists.delete(move.topic);
+    const adopted = this.adopt(lists);
+    const starting = new Map(this.jobs.flatMap((job) => this.admit(job, lists)));
+    const moves = new Map([...adopted, ...starting.values()].map((move) => [keyOf(move), move]));
+
+    const throttle = new Throttle(this.cluster, lists);
+    try {
+      await throttle.set([...moves.values()], (move) => this.receivers(move), this.options.throttle);
+    } catch (cause) {
+      // With nothing taken over, nothing moves yet, so the topics can go back to how they were.
+      if (adopted.length === 0) await throttle.clear().catch(() => {});
+      throw cause;
+    }
+    const results = await this.cluster.write(
+      [...starting.values()].map(({ topic, partition, target }) => ({
+        op: 'reassign',
+        topic,
+        partition,
+        replicas: target,
+      })),
+    );
+    for (const [index, job] of [...starting.keys()].entries()) {
+      if (results[index]?.status === 'failed') job.result = results[index];
+    }
+    await this.wait([...moves.values()]);
+    await this.elect([...moves.values()]);
+    await throttle.clear();
+    for (const job of this.jobs) if (job.result.status === 'unsent') job.result = { status: 'done' };
+  }
+
+  private async readInFlight(): Promise<void> {
+    const all = required(await this.cluster.reassignments(), 'the reassignments in progress');
+    this.inFlight = new Map(all.map((move) => [keyOf(move), move]));
+  }
+
+  /** The partition on its present course. */
+  private current(topic: string, partition: number): Move | undefined {
+    const now = this.topics.get(topic)?.partitions[partition];
+    const moving = this.inFlight.get(keyOf({ topic, partition }));
+    return now && { topic, partition, now, target: moving ? targetOf(moving) : now.replicas };
+  }
+
+  private adopt(lists: ReadonlyMap<string, Config>): Move[] {
+    return [...lists].flatMap(([topic, overrides]) =>
+      (recordsOn(overrides)[0]?.partitions ?? []).flatMap((partition) => this.current(topic, partition) ?? []),
+    );
+  }
+
+  /** A long run must not act on what has changed since its plan. */
+  private admit(job: Job, lists: ReadonlyMap<string, Config>): [Job, Move][] {
+    const { from, target } = job;
+    const current = this.current(job.topic, job.partition);
+    if (!current) job.result = failed('UNKNOWN_TOPIC_OR_PARTITION', 'The topic no longer exists');
+    else if (!lists.has(job.topic)) {
+      job.result = failed('REASSIGNMENT_IN_PROGRESS', 'Something other than kplan has begun to move this topic');
+    } else if (target && from && ![from, target].some((replicas) => sameReplicas(replicas, current.target))) {
+      const message = `Partition ${job.partition} has gone to brokers ${current.target.join(',')} since the plan`;
+      job.result = failed('STALE_PLAN', message);
+    } else if (target) return [[job, { ...current, target }]];
+    return [];
+  }
+
+  /** The brokers that have the partition to copy, whether or not they have begun. */
+  private receivers(move: Move): number[] {
+    const begun = this.inFlight.get(keyOf(move))?.adding ?? [];
+    return [...new Set([...copiesOf(move), ...begun.filter((id) => move.target.includes(id))])];
+  }
+
+  private async wait(moves: readonly Move[]): Promise<void> {
+    const { signal, deadline = Number.POSITIVE_INFINITY, onProgress } = this.options;
+    const receivers = new Map(moves.map((move) => [move, this.receivers(move)]));
+    const copied = [...byTopic(moves).keys()].flatMap((name) => this.topics.get(name) ?? []);
+    let [progress, progressAt, allUpAt] = ['', Date.now(), Date.now()];
+    for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_POLL_MS)) {
+      // A controller that is being replaced gives no answer for a while, which is no reason to stop.
+      const all = ifKnown(await this.cluster.reassignments());
+      const moving = new Set(all?.map(keyOf));
+      const open = all ? moves.filter((move) => moving.has(keyOf(move))) : moves;
+      if (open.length === 0) return;
+      const { brokers } = await this.cluster.info();
+      const sizes = ifKnown(await this.cluster.sizes(copied));
+      let bytes = 0;
+      for (const [move, ids] of receivers) {
+        const local = sizes?.get(move.topic)?.get(move.partition);
+        for (const id of ids) bytes += Math.min(local?.get(id) ?? 0, sizeOf(sizes, move) || Number.POSITIVE_INFINITY);
+      }
+      onProgress(moves.length - open.length, bytes);
+
+      const now = Date.now();
+      const awaited = [...new Set(open.flatMap((move) => receivers.get(move) ?? []))];
+      const down = without(
+        awaited,
+        brokers.map(({ id }) => id),
+      );
+      if (down.length === 0) allUpAt = now;
+      if (progress !== `${open.length} ${bytes}`) [progress, progressAt] = [`${open.length} ${bytes}`, now];
+      if (signal?.aborted) throw new MoveFailure('INTERRUPTED', `Interrupted during the move. ${RERUN}`);
+      if (now >= deadline) throw new MoveFailure('TIMED_OUT', `The move outlasted --timeout. ${RERUN}`);
+      if (now - allUpAt > BROKER_DOWN_FOR_MS) {
+        const remedy = 'Start it, or place the replicas elsewhere, and run kapply again';
+        throw new MoveFailure(
+          'BROKER_NOT_AVAILABLE',
+          `The move waits for broker ${listOf(down)}, which is down. ${remedy}`,
+        );
+      }
+      if (now - progressAt > STALLED_AFTER_MS) {
+        throw new MoveFailure('TIMED_OUT', `The move has made no progress for ten minutes. ${RERUN}`);
+      }
+      await sleep(Math.min(pauseMs, deadline - now));
+    }
+  }
+
+  private async elect(moves: readonly Move[]): Promise<void> {
+    const results = await this.cluster.write(
+      moves.map(({ topic, partition }) => ({ op: 'elect-leader', topic, partition })),
+    );
+    for (const result of results) {
+      // A preferred leader that is behind takes over by itself once it has caught up.
+      if (result.status !== 'failed' || TOLERATED.includes(result.error)) continue;
+      throw new MoveFailure(result.error, `The replicas moved, but electing their leaders failed. ${result.message}`);
+    }
+  }
+}
+
+const TOLERATED = ['PREFERRED_LEADER_NOT_AVAILABLE', 'UNKNOWN_TOPIC_OR_PARTITION'];

@@ -1,0 +1,20 @@
+import { copiesOf, moveCost, movesOf } from '../checks/move-cost.ts';
+import type { ClusterReader } from '../model/cluster.ts';
+import { DEFAULT_THROTTLE } from '../model/move-record.ts';
+import type { Change, Finding } from '../model/plan.ts';
+import { existingTopic, type State } from '../model/state.ts';
+
+/** Tells the reviewer what the plan's replica moves cost. It reads the sizes only of topics that get new replicas. */
+export async function describeMoves(
+  reader: ClusterReader,
+  before: State,
+  after: State,
+  changes: readonly Change[],
+  throttle: number = DEFAULT_THROTTLE,
+): Promise<Finding[]> {
+  const moves = movesOf(before, changes);
+  if (moves.length === 0) return [];
+  const copied = new Set(moves.filter((move) => copiesOf(move).length > 0).map(({ topic }) => topic));
+  const sizes = await reader.sizes([...copied].flatMap((name) => existingTopic(before, name) ?? []));
+  return [moveCost(before, after, moves, sizes, throttle)];
+}

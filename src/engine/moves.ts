@@ -1,0 +1,123 @@
+import { copiesOf, sizeOf } from '../checks/move-cost.ts';
+import type { Cluster, WriteResult } from '../model/cluster.ts';
+import { KplanError } from '../model/finding.ts';
+import type { Step } from '../model/kind.ts';
+import { ifKnown } from '../model/known.ts';
+import { byTopic, DEFAULT_THROTTLE, recordsOn, without } from '../model/move-record.ts';
+import { Batch, type Job, readTopics } from './move-batch.ts';
+import { MoveFailure, readLists } from './move-throttle.ts';
+
+export interface MoveProgress {
+  /** In partitions. */
+  readonly done: number;
+  readonly total: number;
+  readonly bytesDone?: number;
+  readonly bytesTotal?: number;
+}
+
+export interface MoveOptions {
+  /** Bytes a second for each broker; Infinity for no throttle. */
+  readonly throttle?: number;
+  /** Stops the waiting. Kafka carries on with the batch, and a rerun takes it over. */
+  readonly signal?: AbortSignal;
+  /** When to stop likewise, in milliseconds since the epoch. */
+  readonly deadline?: number;
+  readonly onProgress?: (progress: MoveProgress) => void;
+}
+
+/** A moving partition takes room on its old and its new brokers at once, so few move together. */
+export const BATCH_LIMITS = { partitions: 500, copying: 50, bytes: 50 * 1024 ** 3 };
+
+function jobsOf(steps: readonly Step[]): Job[] {
+  const planned = new Map<Step['change'], Map<string, string | null>>();
+  return steps.map(({ write, change, paths }): Job => {
+    if (write.op !== 'reassign') throw new Error(`A ${write.op} step is no move`);
+    const job = { topic: write.topic, partition: write.partition, result: { status: 'unsent' } } as const;
+    if (paths?.includes('move')) return job;
+    if (!planned.has(change)) planned.set(change, new Map(change.fields.map(({ path, before }) => [path, before])));
+    const from = planned.get(change)?.get(`replicas.${write.partition}`)?.split(',').map(Number);
+    return { ...job, from, target: write.replicas };
+  });
+}
+
+/** Cuts the jobs into batches within the limits. A partition that is over them by itself goes alone. */
+export function batchesOf(jobs: readonly Job[], bytesOf: (job: Job) => number): Job[][] {
+  const batches: Job[][] = [];
+  let [batch, copying, bytes] = [[] as Job[], 0, 0];
+  for (const job of jobs) {
+    const copies = Number(without(job.target ?? [], job.from ?? []).length > 0);
+    const full =
+      batch.length >= BATCH_LIMITS.partitions ||
+      copying + copies > BATCH_LIMITS.copying ||
+      bytes + bytesOf(job) > BATCH_LIMITS.bytes;
+    if (full || batches.length === 0) {
+      [batch, copying, bytes] = [[], 0, 0];
+      batches.push(batch);
+    }
+    batch.push(job);
+    copying += copies;
+    bytes += bytesOf(job);
+  }
+  return batches;
+}
+
+/** What an earlier run left comes first, as one batch, since it shares one throttle. */
+async function schedule(
+  jobs: readonly Job[],
+  cluster: Cluster,
+): Promise<{ batches: Job[][]; bytes: Map<Job, number> }> {
+  const names = [...byTopic(jobs).keys()];
+  const [topics, lists] = await Promise.all([readTopics(cluster, names), readLists(cluster, names)]);
+  const sizes = ifKnown(await cluster.sizes([...topics.values()]));
+  const records = new Map([...lists].map(([topic, overrides]) => [topic, recordsOn(overrides)[0]]));
+  const bytes = new Map<Job, number>();
+  const [resumed, fresh]: [Job[], Job[]] = [[], []];
+  for (const job of jobs) {
+    const { topic, partition, target } = job;
+    const now = topics.get(topic)?.partitions[partition];
+    const move = now && target && { topic, partition, now, target };
+    if (move) bytes.set(job, copiesOf(move).length * sizeOf(sizes, move));
+    (!target || records.get(topic)?.partitions.includes(partition) ? resumed : fresh).push(job);
+  }
+  const batches = batchesOf(fresh, (job) => bytes.get(job) ?? 0);
+  return { batches: resumed.length > 0 ? [resumed, ...batches] : batches, bytes };
+}
+
+/** Makes the `reassign` steps of a plan, a batch at a time, and stops at the first that fails. A result for each step. */
+export async function runMoves(
+  steps: readonly Step[],
+  cluster: Cluster,
+  { throttle = DEFAULT_THROTTLE, signal, deadline = Number.POSITIVE_INFINITY, onProgress }: MoveOptions = {},
+): Promise<WriteResult[]> {
+  const jobs = jobsOf(steps);
+  let running: readonly Job[] = jobs;
+  try {
+    const { batches, bytes } = await schedule(jobs, cluster);
+    const bytesOf = (some: readonly Job[]): number => some.reduce((sum, job) => sum + (bytes.get(job) ?? 0), 0);
+    const bytesTotal = bytesOf(jobs);
+    let [done, bytesDone] = [0, 0];
+    for (const batch of batches) {
+      if (signal?.aborted) break;
+      running = batch;
+      if (Date.now() >= deadline) throw new MoveFailure('TIMED_OUT', 'The moves outlasted --timeout. Run kapply again');
+      const batchBytes = bytesOf(batch);
+      const report = (finished: number, copied: number): void =>
+        onProgress?.({
+          done: done + Math.min(finished, batch.length - 1),
+          total: jobs.length,
+          ...(bytesTotal > 0 && { bytesDone: bytesDone + Math.min(copied, batchBytes), bytesTotal }),
+        });
+      report(0, 0);
+      await new Batch(cluster, batch, { throttle, signal, deadline, onProgress: report }).run();
+      if (batch.some((job) => job.result.status !== 'done')) break;
+      done += batch.length;
+      bytesDone += batchBytes;
+    }
+    if (done === jobs.length) onProgress?.({ done, total: done, ...(bytesTotal > 0 && { bytesDone, bytesTotal }) });
+  } catch (cause) {
+    if (!(cause instanceof MoveFailure || cause instanceof KplanError)) throw cause;
+    const { result } = cause instanceof MoveFailure ? cause : new MoveFailure('NO_ANSWER', cause.message);
+    for (const job of running) if (job.result.status === 'unsent') job.result = result;
+  }
+  return jobs.map((job) => job.result);
+}
