@@ -94,20 +94,20 @@ function extensionsOf(list: string | undefined): Record<string, string> | undefi
   return pairs && Object.fromEntries(pairs.map(([name, value = '']) => [name, value]));
 }
 
-/** The SASL login that Java's or librdkafka's keys describe. It may be incomplete. */
-export function saslOf(file: PropertiesFile): SaslLogin {
+/** The SASL login that Java's or librdkafka's keys describe. `ownToken` says that the token comes from elsewhere. */
+export function saslOf(file: PropertiesFile, ownToken: boolean): SaslLogin {
   const written = file.get('sasl.mechanism', 'sasl.mechanisms');
   const fromJaas = jaasLogin(file);
   let mechanism = written ? mechanismName(written) : fromJaas.mechanism;
   for (const key of CLASS_KEYS) {
     const name = file.get(key);
-    if (name && !KNOWN_CLASS.test(name))
+    if (name && !ownToken && !KNOWN_CLASS.test(name))
       file.refuse(key, `names the Java class ${name}, which kplan cannot run`, TOKEN_HINT);
     if (name?.includes('.IAM')) mechanism = 'aws-msk-iam';
   }
   const oauth = (...names: string[]): string | undefined =>
     file.get(...names.map((name) => `sasl.oauthbearer.${name}`));
-  return {
+  const login = {
     ...fromJaas,
     ...given({
       mechanism,
@@ -121,4 +121,5 @@ export function saslOf(file: PropertiesFile): SaslLogin {
       encodeClient: oauth('header.urlencode')?.toLowerCase() === 'true' || undefined,
     }),
   };
+  return ownToken ? given({ mechanism: login.mechanism, extensions: login.extensions }) : login;
 }

@@ -92,6 +92,13 @@ function refuseUnknown(file: PropertiesFile, skipped: (key: string) => boolean):
   }
 }
 
+/** Whether the cluster's own mechanism sets the file's whole SASL login aside. */
+function isOtherMechanism(file: PropertiesFile, own: string | undefined): boolean {
+  const written = file.get('sasl.mechanism', 'sasl.mechanisms');
+  if (own === undefined) return false;
+  return written ? mechanismName(written) !== mechanismName(own) : /Krb5/.test(file.get('sasl.jaas.config') ?? '');
+}
+
 /** The file's login, with the cluster's own `tls` and `sasl` laid over it key by key. */
 export function loginOf(file: PropertiesFile, settings: ConnectionSettings): Login {
   const protocol = protocolOf(file);
@@ -107,12 +114,9 @@ export function loginOf(file: PropertiesFile, settings: ConnectionSettings): Log
   // A certificate of the cluster's own comes with its own key.
   const identity = ownTls.cert ? { key: undefined, passphrase: undefined, storePassphrase: undefined } : {};
   const tls = { ...tlsOf(file), ...identity, ...ownTls };
-  const ownSasl = given(settings.sasl ?? {});
-  const written =
-    file.get('sasl.mechanism', 'sasl.mechanisms') ?? (file.has('sasl.jaas.config') ? 'gssapi' : undefined);
-  const replaced = ownSasl.mechanism && written && mechanismName(ownSasl.mechanism) !== mechanismName(written);
-  const readsSasl = usesSasl && !replaced && !ownSasl.token && !ownSasl.tokenCommand;
-  const sasl = { ...(readsSasl ? saslOf(file) : { mechanism: written }), ...ownSasl };
+  const readsSasl = usesSasl && !isOtherMechanism(file, settings.sasl?.mechanism);
+  const ownToken = Boolean(settings.sasl?.token ?? settings.sasl?.tokenCommand);
+  const sasl = { ...(readsSasl && saslOf(file, ownToken)), ...given(settings.sasl ?? {}) };
   refuseUnknown(file, (key) => (!readsSasl && key.startsWith('sasl.')) || (!usesTls && key.startsWith('ssl.')));
   return { bootstrap, tls: usesTls ? tls : undefined, sasl: usesSasl ? sasl : undefined };
 }
