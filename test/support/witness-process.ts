@@ -9,6 +9,7 @@ import { cacheFolder, DEFAULT_KAFKA_VERSION, kafkaJars } from '../../src/sandbox
 import { findJava, QUICK_JVM, run } from '../../src/sandbox/java.ts';
 
 const SOURCES = fileURLToPath(new URL('witness', import.meta.url));
+const JAVAC = ['-m', 'jdk.compiler/com.sun.tools.javac.Main', '-source', '17', '-target', '17', '-proc:none'];
 
 async function compile(java: string, classpath: string) {
   const sources = readdirSync(SOURCES).map((file) => join(SOURCES, file));
@@ -18,7 +19,7 @@ async function compile(java: string, classpath: string) {
   mkdirSync(cacheFolder(process.env), { recursive: true });
   const partial = mkdtempSync(`${classes}.partial-`);
   try {
-    await run(`${java}c`, ['--release', '17', '-proc:none', '-cp', classpath, '-d', partial, ...sources]);
+    await run(java, [...JAVAC, '-cp', classpath, '-d', partial, ...sources]);
     if (!existsSync(classes)) renameSync(partial, classes);
   } finally {
     rmSync(partial, { recursive: true, force: true });

@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import { run } from '../src/sandbox/java.ts';
+import type { Sandbox } from '../src/sandbox/sandbox.ts';
+import { type SandboxOptions, startSandbox } from '../src/sandbox/start.ts';
+import { eventually } from '../test/support/eventually.ts';
+import { type NewTopic, type Witness, witness } from '../test/support/witness.ts';
+import { chunks, estate } from './estate.ts';
+
+export const LOGIN = { name: 'bench', password: 'bench-password', mechanism: 'SCRAM-SHA-512' } as const;
+
+/** Below the controller's limit of 10,000 records a request. */
+const RECORDS_PER_REQUEST = 6000;
+
+/** Three brokers with the JVM's full compiler, as in production, and topics put there by Kafka's own client. */
+export class Bed {
+  static readonly running = new Set<Sandbox>();
+  readonly kafka: Witness;
+  private size = 0;
+  private markers = 0;
+
+  private constructor(readonly cluster: Sandbox) {
+    this.kafka = witness(cluster.bootstrap, { 'request.timeout.ms': 300_000, 'default.api.timeout.ms': 300_000 });
+  }
+
+  static async start(folder: string, properties: SandboxOptions['properties'] = {}) {
+    const cluster = await startSandbox({
+      folder,
+      env: process.env,
+      controllers: 1,
+      jvmOptions: ['-Xms512m', '-Xmx2g', '-XX:+UseParallelGC'],
+      scramUsers: [LOGIN],
+      listeners: [
+        { name: 'PROXIED', protocol: 'PLAINTEXT', proxied: true },
+        { name: 'SECURE', protocol: 'SASL_SSL', host: 'localhost' },
+      ],
+      properties: { ...(await secureListener(folder)), 'broker.session.timeout.ms': 120_000, ...properties },
+    });
+    Bed.running.add(cluster);
+    return new Bed(cluster);
+  }
+
+  get bootstrap() {
+    return this.cluster.bootstrap;
+  }
+
+  async grow(size: number) {
+    if (size > this.size) await this.create(estate(size).slice(this.size));
+    this.size = size;
+  }
+
+  async create(topics: NewTopic[]) {
+    const records = 4 + (topics[0].assignment?.length ?? topics[0].partitions ?? 1);
+    for (const batch of chunks(topics, Math.floor(RECORDS_PER_REQUEST / records))) await this.kafka.createTopics(batch);
+    await this.settle();
+  }
+
+  async alter(names: string[], config: Record<string, string>) {
+    for (const batch of chunks(names, 1000)) await this.kafka.alterTopicConfig(batch, config);
+    await this.settle();
+  }
+
+  /** Brokers apply changes in order, so when each of them serves a new topic, none has earlier work left. */
+  async settle() {
+    const name = `marker-${++this.markers}`;
+    await this.kafka.createTopics([{ name, assignment: [[1], [2], [3]] }]);
+    await this.kafka.deleteTopics([name]);
+    await eventually(async () => !(await this.kafka.listTopics()).includes(name));
+  }
+
+  async stop() {
+    await this.cluster.stop();
+    Bed.running.delete(this.cluster);
+  }
+}
+
+/** Writes a self-signed certificate as ca.pem, and returns the broker settings that serve it. */
+async function secureListener(folder: string) {
+  const keystore = join(folder, 'broker.p12');
+  const store = ['-keystore', keystore, '-storepass', LOGIN.password, '-alias', 'broker'];
+  await run('keytool', [
+    '-genkeypair',
+    ...store,
+    '-keyalg',
+    'RSA',
+    '-dname',
+    'CN=localhost',
+    '-ext',
+    'SAN=dns:localhost',
+  ]);
+  await run('keytool', ['-exportcert', ...store, '-rfc', '-file', join(folder, 'ca.pem')]);
+  return {
+    'ssl.keystore.type': 'PKCS12',
+    'ssl.keystore.location': keystore,
+    'ssl.keystore.password': LOGIN.password,
+    'sasl.enabled.mechanisms': LOGIN.mechanism,
+    'listener.name.secure.scram-sha-512.sasl.jaas.config':
+      'org.apache.kafka.common.security.scram.ScramLoginModule required;',
+  };
+}

@@ -1,0 +1,116 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir, totalmem, type } from 'node:os';
+import { join } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_KAFKA_VERSION } from '../src/sandbox/jars.ts';
+import { type Files, writeFiles } from '../test/support/files.ts';
+import { Bed } from './bed.ts';
+import { peersOnPath } from './peers.ts';
+import { log, race } from './race.ts';
+import { markdown, type Result, record, shown } from './report.ts';
+import type { Scenario, Size } from './scenario.ts';
+import { BESIDE_PEERS } from './scenarios/beside-peers.ts';
+import { COMMANDS } from './scenarios/commands.ts';
+import { NETWORK } from './scenarios/network.ts';
+import { OFFLINE } from './scenarios/offline.ts';
+import { SHAPES } from './scenarios/shapes.ts';
+import { kplan, type Tool } from './tools.ts';
+
+const WIDE = { ...NETWORK, ...OFFLINE, ...COMMANDS, ...SHAPES };
+const SCENARIOS: Record<string, Scenario> = { ...BESIDE_PEERS, ...WIDE };
+const GROUPS: Record<string, object> = { headline: BESIDE_PEERS, wide: WIDE, all: SCENARIOS };
+const COUNTS: Record<Size, number> = { small: 100, medium: 1000, large: 10_000 };
+
+function positive(text: string) {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a positive number.');
+  return Number(text);
+}
+
+const program = new Command('npm run bench --')
+  .argument('[scenarios...]', [...Object.keys(GROUPS), ...Object.keys(SCENARIOS)].join(', '), ['headline'])
+  .option('--runs <count>', 'timed runs of each tool, after one to warm up', positive, 7)
+  .option('--limit <seconds>', 'ends a run, and the repeats of a tool, after this long', positive, 10)
+  .option('--sizes <names...>', 'only these of small, medium and large', Object.keys(COUNTS))
+  .option('--shrink <factor>', 'divides every size, to try the benchmark out', positive, 1)
+  .option('--no-peers', 'ignores the peers on PATH')
+  .option('--write', 'records the results in docs/performance.md')
+  .parse();
+const options = program.opts();
+const chosen: string[] = program.processedArgs[0].flatMap((name: string) => Object.keys(GROUPS[name] ?? { [name]: 0 }));
+const unknown = [...chosen.filter((name) => !SCENARIOS[name]), ...options.sizes.filter((name: Size) => !COUNTS[name])];
+if (unknown.length) program.error(`There is no scenario or size "${unknown[0]}". See --help`);
+if (options.write && options.shrink !== 1) program.error('Only full sizes can be recorded');
+
+function describeSetting(tools: Tool[]) {
+  const versions = tools.map(({ name, version: [command, ...args] }) => {
+    const printed = spawnSync(command, args, { encoding: 'utf8', env: { ...process.env, CHECKPOINT_DISABLE: '1' } });
+    return `${name} ${/\d+\.\d+\.\d+/.exec(printed.stdout)?.[0] ?? '(built from source)'}`;
+  });
+  const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
+  return `${type()}, ${availableParallelism()} cores (${cpus()[0].model.trim()}), ${memory}. Node.js ${process.versions.node}, \
+Kafka ${DEFAULT_KAFKA_VERSION}, ${versions.join(', ')}. Up to ${options.runs} runs, limit ${options.limit} s.`;
+}
+
+const tools = [kplan, ...(options.peers ? peersOnPath() : [])];
+const setting = describeSetting(tools);
+const scratch = mkdtempSync(join(tmpdir(), 'kplan-bench-'));
+const limits = { runs: options.runs, limitMs: options.limit * 1000 };
+const order = Object.keys(SCENARIOS).flatMap((name) => SCENARIOS[name].sizes.map((size) => `${name} ${size}`));
+let shared: Bed | undefined;
+
+function folder(files: Files = {}) {
+  const made = mkdtempSync(join(scratch, 'in-'));
+  writeFiles(made, files);
+  return made;
+}
+
+async function runScenario(name: string, size: Size): Promise<Result> {
+  const count = Math.ceil(COUNTS[size] / options.shrink);
+  let own: Bed | undefined;
+  const outcome = await SCENARIOS[name].run({
+    size,
+    count,
+    tools,
+    folder,
+    race: (entries) => race(entries, scratch, limits),
+    async bed() {
+      shared ??= await Bed.start(folder());
+      await shared.grow(count);
+      return shared;
+    },
+    async privateBed(properties) {
+      own = await Bed.start(folder(), properties);
+      return own;
+    },
+  });
+  await own?.stop();
+  return { id: `${name} ${size}`, besidePeers: name in BESIDE_PEERS, setting, ...outcome };
+}
+
+async function cleanUp() {
+  await Promise.all([...Bed.running].map((cluster) => cluster.stop()));
+  rmSync(scratch, { recursive: true, force: true });
+}
+
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => cleanUp().finally(() => process.exit(1)));
+const results: Result[] = [];
+try {
+  log(setting);
+  // The shared cluster only ever grows, so the sizes go in turn.
+  for (const size of Object.keys(COUNTS).filter((name) => options.sizes.includes(name)) as Size[]) {
+    for (const name of Object.keys(SCENARIOS)) {
+      if (!chosen.includes(name) || !SCENARIOS[name].sizes.includes(size)) continue;
+      const result = await runScenario(name, size);
+      const times = result.timings.map((timing) => `${timing.label} ${shown(timing)}`);
+      log(`[${Math.round(process.uptime())} s] ${result.title}: ${times.join('; ')}`);
+      results.push(result);
+      if (options.write) record([result], order);
+    }
+  }
+} finally {
+  await cleanUp();
+}
+console.log(markdown(results.toSorted((a, b) => order.indexOf(a.id) - order.indexOf(b.id))));
+const ours = results.flatMap(({ besidePeers, timings }) => (besidePeers ? timings.slice(0, 1) : timings));
+if (ours.some(({ outcome }) => outcome === 'failed')) process.exitCode = 1;

@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { KafkaProxy } from '../../test/support/proxy.ts';
+import { LOGIN } from '../bed.ts';
+import { estate } from '../estate.ts';
+import { atMost, digits, kplanEntry, type Scenario } from '../scenario.ts';
+import { declare, yaml } from '../tools.ts';
+
+const ROUND_TRIP_MS = 20;
+
+const latency: Scenario = {
+  sizes: ['small', 'medium', 'large'],
+  async run({ count, folder, race, bed }) {
+    const proxy = await KafkaProxy.start((await bed()).cluster);
+    const cwd = folder({ 'kafka.yaml': yaml(declare(estate(count))) });
+    const entries = [0, ROUND_TRIP_MS].map((delayMs) =>
+      kplanEntry(`${delayMs} ms added`, cwd, ['-b', proxy.bootstrap], {
+        before: () => Object.assign(proxy, { delayMs }),
+      }),
+    );
+    const timings = await race(entries).finally(() => proxy.close());
+    const [near, far] = timings;
+    const verdicts = [atMost('Round trips', (far.ms - near.ms) / ROUND_TRIP_MS, 6, '', timings)];
+    return { title: `No-change plan through a proxy, ${digits(count)} topics`, timings, verdicts };
+  },
+};
+
+const login: Scenario = {
+  sizes: ['small', 'large'],
+  async run({ count, folder, race, bed }) {
+    const { cluster } = await bed();
+    const clusters = {
+      plain: { bootstrap: cluster.addresses() },
+      secure: {
+        bootstrap: cluster.addresses('SECURE'),
+        tls: { ca: join(cluster.folder, 'ca.pem') },
+        sasl: { mechanism: 'scram-sha-512', username: LOGIN.name, password: '${env:BENCH_PASSWORD}' },
+      },
+    };
+    const cwd = folder({ 'kafka.yaml': yaml({ clusters, ...declare(estate(count)) }) });
+    const timings = await race([
+      kplanEntry('plaintext', cwd, ['-c', 'plain']),
+      kplanEntry('TLS with SCRAM', cwd, ['-c', 'secure'], { env: { BENCH_PASSWORD: LOGIN.password } }),
+    ]);
+    return { title: `No-change plan with a login, ${digits(count)} topics`, timings };
+  },
+};
+
+export const NETWORK = { latency, login };

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { estate, sample, type Topic, topicsIn } from '../estate.ts';
+import { gitopsState } from '../peers.ts';
+import { atMost, digits, kplanEntry, prints, type Scenario } from '../scenario.ts';
+import { declare, kplan, yaml } from '../tools.ts';
+
+export const VALID = prints(/valid/i);
+
+/** The estate with a higher limit on one topic in a hundred. */
+export function edited(topics: Topic[]) {
+  const chosen = new Set(sample(topics));
+  return topics.map((topic) =>
+    chosen.has(topic) ? { ...topic, config: { ...topic.config, 'max.message.bytes': '4194304' } } : topic,
+  );
+}
+
+export const changes = (count: number) => (output: string) => assert.equal(kplan.changed(output).length, count);
+
+export const lists = (count: number) => (output: string) => assert.equal(topicsIn(output).length, count);
+
+const scaling: Scenario = {
+  sizes: ['large'],
+  async run({ count, folder, race }) {
+    const entries = [count, count * 10].flatMap((size) => {
+      const topics = estate(size);
+      const cwd = folder({ 'old.yaml': yaml(declare(topics)), 'kafka.yaml': yaml(declare(edited(topics))) });
+      return [
+        kplanEntry(`validate, ${digits(size)}`, cwd, ['validate'], { check: VALID }),
+        kplanEntry(`diff, ${digits(size)}`, cwd, ['diff', 'old.yaml'], { check: changes(sample(topics).length) }),
+      ];
+    });
+    const timings = await race(entries);
+    const verdicts = ['validate', 'diff'].flatMap((command, index) => {
+      const [few, many] = [timings[index], timings[index + 2]];
+      return [
+        atMost(`Time of ${command}`, many.ms / few.ms, 12, 'x', [few, many]),
+        atMost(`Memory of ${command}`, Number(many.megabytes) / Number(few.megabytes), 12, 'x', [few, many]),
+      ];
+    });
+    return { title: `From ${digits(count)} to ${digits(count * 10)} topics`, timings, verdicts };
+  },
+};
+
+const convert: Scenario = {
+  sizes: ['large'],
+  async run({ count, folder, race }) {
+    const topics = estate(count);
+    const strimzi = topics.map(({ name, partitions, replicationFactor, config }) =>
+      yaml({
+        apiVersion: 'kafka.strimzi.io/v1',
+        kind: 'KafkaTopic',
+        metadata: { name },
+        spec: { partitions, replicas: replicationFactor, config },
+      }),
+    );
+    const cwd = folder({ 'Strimzi.yaml': strimzi.join('---\n'), 'kafka-gitops.yaml': gitopsState(topics) });
+    const from = (tool: string) =>
+      kplanEntry(`from ${tool}`, cwd, ['convert', `${tool}.yaml`], { check: lists(count) });
+    return { title: `Convert ${digits(count)} topics`, timings: await race([from('Strimzi'), from('kafka-gitops')]) };
+  },
+};
+
+export const OFFLINE = { scaling, convert };

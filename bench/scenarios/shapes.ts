@@ -1,0 +1,119 @@
+import { byName, CONFIG, chunks, estate } from '../estate.ts';
+import { atMost, digits, kplanEntry, prints, type Scenario } from '../scenario.ts';
+import { declare, yaml } from '../tools.ts';
+import { VALID } from './offline.ts';
+
+const shapes: Scenario = {
+  sizes: ['large'],
+  async run({ count, folder, race, bed }) {
+    const { bootstrap } = await bed();
+    const topics = estate(count);
+    const layers = Object.entries(CONFIG).map(([key, value]) => ({ config: { [key]: value } }));
+    const families = Array.from({ length: 50 }, (_, family) => layers.map((_, layer) => `p${family}-${layer}`));
+    const profiles = {
+      default: { partitions: 2, replicationFactor: 1 },
+      ...Object.fromEntries(families.flatMap((names) => names.map((name, layer) => [name, layers[layer]]))),
+    };
+    const profiled = Object.fromEntries(topics.map(({ name }, index) => [name, { profile: families[index % 50] }]));
+    const layouts = {
+      'one file': { 'kafka.yaml': yaml(declare(topics)) },
+      'a file a topic': Object.fromEntries(topics.map((topic) => [`kafka/${topic.name}.yaml`, yaml(declare([topic]))])),
+      'three of 150 profiles a topic': { 'kafka.yaml': yaml({ profiles, topics: profiled }) },
+      'only ten declared': { 'kafka.yaml': yaml(declare(topics.slice(-10))) },
+    };
+    const entries = Object.entries(layouts).map(([label, files]) =>
+      kplanEntry(label, folder(files), ['-b', bootstrap]),
+    );
+    return { title: `No-change plan of other shapes, ${digits(count)} topics`, timings: await race(entries) };
+  },
+};
+
+const RULES = {
+  replicated: 'topic.replicationFactor >= 1',
+  partitions: 'topic.partitions <= 48',
+  owned: 'topic.owner != ""',
+  retention: 'topic.config["retention.ms"] <= 2592000000',
+  prefix: 'topic.name.startsWith(topic.owner + ".")',
+};
+
+const policy: Scenario = {
+  sizes: ['large'],
+  async run({ count, folder, race, bed }) {
+    const { bootstrap } = await bed();
+    const teams = chunks(estate(count), 5).map((topics, team) => [
+      `kafka/team${team}.yaml`,
+      yaml({ topics: byName(topics, ({ name: _, ...settings }) => ({ owner: `team${team}`, ...settings })) }),
+    ]);
+    const platform = yaml({
+      clusters: Object.fromEntries(['dev', 'test', 'prod'].map((env) => [env, { bootstrap, vars: { env } }])),
+      policy: { rules: Object.entries(RULES).map(([name, assert]) => ({ name, assert, message: `Breaks ${name}` })) },
+    });
+    const cwd = folder({ 'kafka/platform.yaml': platform, ...Object.fromEntries(teams) });
+    const timings = await race([
+      kplanEntry('no-change plan', cwd, ['-c', 'prod']),
+      kplanEntry('validate', cwd, ['validate'], { check: VALID }),
+    ]);
+    const [plan, validate] = timings;
+    return {
+      title: `${digits(count)} topics in ${digits(teams.length)} files, three clusters, five rules`,
+      timings,
+      verdicts: [atMost('1.5 times the no-change plan plus 1 s', validate.ms, 1.5 * plan.ms + 1000, ' ms', timings)],
+    };
+  },
+};
+
+const acls: Scenario = {
+  sizes: ['large'],
+  async run({ count, folder, race, bed, privateBed }) {
+    const { bootstrap } = await bed();
+    const guarded = await privateBed({
+      'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+      'super.users': 'User:ANONYMOUS',
+    });
+    const topics = estate(count);
+    const teams = chunks(topics, 10).map((own, team) => ({ principal: `User:team${team}`, own }));
+    const bindings = teams.flatMap(({ principal, own }) =>
+      own.flatMap(({ name }) =>
+        ['READ', 'WRITE'].map((operation) => ({ principal, operation, resourceType: 'TOPIC', name })),
+      ),
+    );
+    for (const batch of chunks(bindings, 5000)) await guarded.kafka.createAcls(batch);
+    await guarded.settle();
+    const principals = Object.fromEntries(
+      teams.map(({ principal, own }) => [
+        principal,
+        { acls: own.map(({ name }) => ({ allow: ['Read', 'Write'], topic: name })) },
+      ]),
+    );
+    const cwd = folder({ 'acls.yaml': yaml({ principals }), 'topics.yaml': yaml(declare(topics)) });
+    const timings = await race([
+      kplanEntry(`${digits(count)} topics`, cwd, ['-b', bootstrap, 'topics.yaml']),
+      kplanEntry(`${digits(bindings.length)} ACLs`, cwd, ['-b', guarded.bootstrap, 'acls.yaml']),
+    ]);
+    const verdicts = [atMost('The time of the topics', timings[1].ms, timings[0].ms, ' ms', timings)];
+    return { title: 'No-change plan of ACLs', timings, verdicts };
+  },
+};
+
+const rebalance: Scenario = {
+  sizes: ['large'],
+  async run({ count, folder, race, privateBed }) {
+    const bed = await privateBed();
+    const partitions = 200;
+    const topics = estate(Math.ceil((2 * count) / partitions)).map((topic) => ({ ...topic, partitions }));
+    const onTwoBrokers = Array.from({ length: partitions }, (_, partition) => [1 + (partition % 2)]);
+    await bed.create(topics.map((topic) => ({ ...topic, assignment: onTwoBrokers })));
+    const cwd = folder({ 'kafka.yaml': yaml(declare(topics)) });
+    const timings = await race([
+      kplanEntry('no-change plan', cwd, ['-b', bed.bootstrap]),
+      kplanEntry('--rebalance', cwd, ['-b', bed.bootstrap, '--rebalance'], { check: prints(/0 to add, [1-9]/) }),
+    ]);
+    return {
+      title: `${digits(topics.length * partitions)} partitions in ${digits(topics.length)} topics, a third to move`,
+      timings,
+      verdicts: [atMost('Twice the no-change plan', timings[1].ms, 2 * timings[0].ms, ' ms', timings)],
+    };
+  },
+};
+
+export const SHAPES = { shapes, policy, acls, rebalance };
