@@ -15,7 +15,9 @@ function fences(created: readonly Acl[]): Set<Acl> {
     ...denies.filter((deny) =>
       deny.principal === EVERYONE ? allowed.guards(deny) : allowed.about(deny.principal, deny).length > 0,
     ),
-    ...allows.flatMap((allow) => denied.about(allow.principal, allow)),
+    ...allows.flatMap((allow) =>
+      allow.principal === EVERYONE ? denied.on(allow) : denied.about(allow.principal, allow),
+    ),
   ]);
 }
 

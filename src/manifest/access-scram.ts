@@ -3,8 +3,6 @@ import { SCRAM_ITERATIONS, SCRAM_MECHANISMS } from '../model/access.ts';
 import { given, itemsOf, type YamlNode } from '../model/yaml.ts';
 import type { Reader } from './reader.ts';
 
-// No message here quotes a value, since a password may stand under the wrong key.
-
 function readMechanism(node: YamlNode | undefined, reader: Reader): ScramMechanism | undefined {
   if (!node) return 'scram-sha-512';
   const text = reader.text(node)?.trim().toLowerCase().replaceAll('_', '-');

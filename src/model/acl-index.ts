@@ -48,6 +48,11 @@ export class AclIndex {
     return this.#covering(resource).length > 0;
   }
 
+  /** Anyone's ACLs that cover the whole resource. */
+  on(resource: AclResource): Acl[] {
+    return this.#covering(resource).flatMap((found) => [...found.values()].flat());
+  }
+
   /** The principal's own ACLs, and everyone's, that cover the whole resource. */
   about(principal: string, resource: AclResource): Acl[] {
     const principals = principal === EVERYONE ? [principal] : [principal, EVERYONE];
