@@ -6,6 +6,7 @@ import { resolveBrokers } from './brokers.ts';
 import { type Choice, clusterEntry, type Declaration, readerFor } from './declaration.ts';
 import { resolveManage } from './manage.ts';
 import { isHere, single } from './per-cluster.ts';
+import { resolvePolicy } from './policy.ts';
 import type { Reader } from './reader.ts';
 import { brokerIds } from './settings.ts';
 import { resolveTopics } from './topics.ts';
@@ -60,10 +61,12 @@ export async function resolve(declaration: Declaration, choice: Choice): Promise
   const { topics, topicsElsewhere, clients } = resolveTopics(declaration.documents, here, reader);
   const access = resolveAccess({ ...accessEntries(declaration.documents, here, reader), topics: clients }, reader);
   const manage = resolveManage(single(documents, 'manage', reader), reader);
+  const policyEntry = single(documents, 'policy', reader);
+  const policy = policyEntry && (await resolvePolicy(policyEntry, reader));
   const allow = documents.flatMap((document) => reader.names(child(document, 'allow')));
 
   // What a fault left out would look undeclared, so nothing is pruned then.
   const prune = manage.prune && declaration.findings.length + reader.findings.length === 0;
-  const desired = { cluster, ...brokers, topics, topicsElsewhere, access, manage: { ...manage, prune }, allow };
+  const desired = { cluster, ...brokers, topics, topicsElsewhere, access, manage: { ...manage, prune }, policy, allow };
   return { desired, findings: reader.findings };
 }

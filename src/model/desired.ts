@@ -1,4 +1,5 @@
 import type { DesiredAccess } from './access.ts';
+import type { Policy } from './policy.ts';
 import type { Origin, Written } from './source.ts';
 
 /** `${env:NAME}` or `${file:PATH}`, not yet read. */
@@ -65,6 +66,7 @@ export interface Desired {
   readonly brokers: ReadonlyMap<number, DesiredBrokerConfig>;
   readonly access?: DesiredAccess;
   readonly manage: Manage;
+  readonly policy?: Policy;
   readonly allow: readonly Written<string>[];
 }
 

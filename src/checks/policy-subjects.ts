@@ -1,0 +1,38 @@
+import type { CheckContext } from '../model/check.ts';
+import type { Config } from '../model/cluster.ts';
+import type { Desired, DesiredTopic } from '../model/desired.ts';
+import { type Known, known, OFFLINE } from '../model/known.ts';
+import { existingTopics, type State, type TopicState } from '../model/state.ts';
+import { isInternalTopic, topicNameProblem } from '../model/topic-names.ts';
+
+/** A topic to judge: as a plan would leave it, or as an audit finds it. */
+export interface Subject {
+  readonly name: string;
+  readonly declared: DesiredTopic | undefined;
+  readonly live: Known<TopicState | null>;
+  /** Whether the values to judge are the live ones, not the declared ones. */
+  readonly asFound: boolean;
+}
+
+export function isNew({ live }: Subject): boolean {
+  return live.known && live.value === null;
+}
+
+export function overridesOf({ declared, live, asFound }: Subject): Config | undefined {
+  if (!asFound) return new Map(Array.from(declared?.config ?? [], ([key, { value }]) => [key, value]));
+  return live.known && live.value?.overrides.known ? live.value.overrides.value : undefined;
+}
+
+/** A name that Kafka would refuse has its own error. */
+export function declaredSubjects({ desired, before }: CheckContext): Subject[] {
+  return [...(desired?.topics.values() ?? [])]
+    .filter(({ name, deleted }) => !deleted && !topicNameProblem(name))
+    .map((declared) => ({ name: declared.name, declared, live: before.topics.get(declared.name) ?? OFFLINE, asFound: false }));
+}
+
+/** Nobody chose the names and settings of internal topics, so they count only if declared. */
+export function liveSubjects(desired: Desired, state: State): Subject[] {
+  return [...existingTopics(state)]
+    .filter((topic) => desired.topics.has(topic.name) || !isInternalTopic(topic))
+    .map((topic) => ({ name: topic.name, declared: desired.topics.get(topic.name), live: known(topic), asFound: true }));
+}
