@@ -18,7 +18,11 @@ function wrongShape(pattern: NamePattern, name: string): string {
   if (pieces.includes('')) return 'it has an empty segment';
   const [longest, shortest] = [segmentsOf(pattern.forms[0]), segmentsOf(pattern.forms.at(-1))];
   const has = `it has ${count(pieces.length, 'segment')}`;
-  if (pieces.length < shortest.length) return `${has}, and needs ${listOf(shortest.map((part) => `{${part.name}}`), 12)}`;
+  if (pieces.length < shortest.length)
+    return `${has}, and needs ${listOf(
+      shortest.map((part) => `{${part.name}}`),
+      12,
+    )}`;
   const literals = (pattern.forms[0] ?? []).filter((part) => typeof part === 'string');
   const most = ['', ...literals, ''].join('x').split(pattern.separator).length;
   if (pieces.length > Math.max(most, longest.length)) return `${has}, ${pieces.length - most} too many`;

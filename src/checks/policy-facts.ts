@@ -44,8 +44,14 @@ export function topicDescriber(desired: Desired, policy: Policy, state: State): 
   const paths = policy.rules.flatMap((rule) => rule.reads);
   const reads = (variable: string, field?: string): boolean =>
     paths.some((path) => path[0] === variable && (!field || !path[1] || path[1] === field));
-  const [readsLive, readsEffective, readsSegments] = [reads('live'), reads('topic', 'effective'), reads('topic', 'segments')];
-  const named = paths.filter(([variable, field]) => variable === 'topic' && (field ?? 'effective') === 'effective').map((path) => path[2]);
+  const [readsLive, readsEffective, readsSegments] = [
+    reads('live'),
+    reads('topic', 'effective'),
+    reads('topic', 'segments'),
+  ];
+  const named = paths
+    .filter(([variable, field]) => variable === 'topic' && (field ?? 'effective') === 'effective')
+    .map((path) => path[2]);
   const inherited = [...TOPIC_CONFIGS.keys()].flatMap((key): [string, Typed][] => {
     const text = named.includes(key) || named.includes(undefined) ? inheritedValue(state, key) : undefined;
     return text === undefined ? [] : [[key, typed(key, text)]];
@@ -64,9 +70,13 @@ export function topicDescriber(desired: Desired, policy: Policy, state: State): 
         name,
         description: declared?.description ?? '',
         owner: declared?.owner ?? '',
-        partitions: integer(wanted?.partitions?.value ?? wanted?.placement?.value.assignment?.length ?? live?.partitionCount),
+        partitions: integer(
+          wanted?.partitions?.value ?? wanted?.placement?.value.assignment?.length ?? live?.partitionCount,
+        ),
         replicationFactor: integer(
-          wanted?.replicationFactor?.value ?? wanted?.placement?.value.assignment?.[0]?.length ?? live?.replicationFactor,
+          wanted?.replicationFactor?.value ??
+            wanted?.placement?.value.assignment?.[0]?.length ??
+            live?.replicationFactor,
         ),
         config,
         effective: readsEffective && config ? new Map([...inherited, ...config]) : undefined,

@@ -27,12 +27,22 @@ export function overridesOf({ declared, live, asFound }: Subject): Config | unde
 export function declaredSubjects({ desired, before }: CheckContext): Subject[] {
   return [...(desired?.topics.values() ?? [])]
     .filter(({ name, deleted }) => !deleted && !topicNameProblem(name))
-    .map((declared) => ({ name: declared.name, declared, live: before.topics.get(declared.name) ?? OFFLINE, asFound: false }));
+    .map((declared) => ({
+      name: declared.name,
+      declared,
+      live: before.topics.get(declared.name) ?? OFFLINE,
+      asFound: false,
+    }));
 }
 
 /** Nobody chose the names and settings of internal topics, so they count only if declared. */
 export function liveSubjects(desired: Desired, state: State): Subject[] {
   return [...existingTopics(state)]
     .filter((topic) => desired.topics.has(topic.name) || !isInternalTopic(topic))
-    .map((topic) => ({ name: topic.name, declared: desired.topics.get(topic.name), live: known(topic), asFound: true }));
+    .map((topic) => ({
+      name: topic.name,
+      declared: desired.topics.get(topic.name),
+      live: known(topic),
+      asFound: true,
+    }));
 }

@@ -41,12 +41,22 @@ function evidence(rule: Rule, facts: Facts): string[] {
   return [...new Set(lines)];
 }
 
-function breach(rule: Rule, what: string, verdict: false | string, facts: Facts): Pick<Finding, 'code' | 'message' | 'details' | 'hint'> {
+function breach(
+  rule: Rule,
+  what: string,
+  verdict: false | string,
+  facts: Facts,
+): Pick<Finding, 'code' | 'message' | 'details' | 'hint'> {
   const place = describeSource(rule.origin.file.locate(rule.origin.offset));
   const reason = rule.message ?? `${rule.expression.trim().replace(/\s+/g, ' ')} must hold`;
   const details = evidence(rule, facts);
   if (verdict === false) {
-    return { code: 'policy', message: `${what} breaks the rule ${rule.name}: ${reason}`, details, hint: `The rule is at ${place}` };
+    return {
+      code: 'policy',
+      message: `${what} breaks the rule ${rule.name}: ${reason}`,
+      details,
+      hint: `The rule is at ${place}`,
+    };
   }
   return {
     code: 'policy',
@@ -60,7 +70,8 @@ function breach(rule: Rule, what: string, verdict: false | string, facts: Facts)
 function causeOf(rule: Rule, topic: DesiredTopic): Origin {
   for (const [variable, field, key] of rule.reads) {
     if (variable !== 'topic') continue;
-    const written = field === 'partitions' || field === 'replicationFactor' ? topic[field] : topic.config.get(key ?? '');
+    const written =
+      field === 'partitions' || field === 'replicationFactor' ? topic[field] : topic.config.get(key ?? '');
     if (written) return written.origin;
   }
   return topic.origin;
@@ -68,11 +79,15 @@ function causeOf(rule: Rule, topic: DesiredTopic): Origin {
 
 /** A topic that no file declares has no source to judge. */
 function applies(rule: Rule, names: readonly string[], facts: Facts): boolean {
-  return reaches(rule, names) && (facts.source !== undefined || !rule.reads.some(([variable]) => variable === 'source'));
+  return (
+    reaches(rule, names) && (facts.source !== undefined || !rule.reads.some(([variable]) => variable === 'source'))
+  );
 }
 
 function lacksCluster(rule: Rule, facts: Facts): boolean {
-  return rule.reads.some((path) => (path[0] === 'live' || path[1] === 'effective') && valueAt(facts, path) === undefined);
+  return rule.reads.some(
+    (path) => (path[0] === 'live' || path[1] === 'effective') && valueAt(facts, path) === undefined,
+  );
 }
 
 function judgeTopics(desired: Desired, policy: Policy, subjects: readonly Subject[], state: State): Finding[] {
@@ -92,7 +107,13 @@ function judgeTopics(desired: Desired, policy: Policy, subjects: readonly Subjec
       }
       const origin = declared && (subject.asFound ? declared.origin : causeOf(rule, declared));
       const level = levelOf(rule, isNew(subject));
-      findings.push({ ...breach(rule, `Topic ${name}`, verdict, facts), level, kind: 'topic', resource: name, ...at(origin) });
+      findings.push({
+        ...breach(rule, `Topic ${name}`, verdict, facts),
+        level,
+        kind: 'topic',
+        resource: name,
+        ...at(origin),
+      });
     }
   }
   for (const [{ name, origin }, topics] of postponed) {

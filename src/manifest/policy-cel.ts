@@ -73,7 +73,9 @@ function misspelling([variable, field, key]: FactPath): Fault | undefined {
   if (FIELDS[variable]?.[field] !== CONFIG || key === undefined || TOPIC_CONFIGS.has(key)) return undefined;
   const keys = [...TOPIC_CONFIGS.keys()];
   const meant = suggest(key, keys) ?? keys.find((known) => known.startsWith(`${key}.`));
-  return meant ? { message: `${key} is not a topic config`, hint: `Did you mean ${variable}.${field}['${meant}']?` } : undefined;
+  return meant
+    ? { message: `${key} is not a topic config`, hint: `Did you mean ${variable}.${field}['${meant}']?` }
+    : undefined;
 }
 
 /** The library's own message goes on to draw the expression. */

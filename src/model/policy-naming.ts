@@ -37,7 +37,12 @@ export function parseNamePattern(text: string, values: ReadonlyMap<string, Allow
       .map((piece, index) => (index % 2 === 1 ? { name: piece, allowed: values.get(piece) } : piece))
       .filter((part) => part !== ''),
   );
-  const stray = /[^\w.-]/.exec(forms.flat().filter((part) => typeof part === 'string').join(''))?.[0];
+  const stray = /[^\w.-]/.exec(
+    forms
+      .flat()
+      .filter((part) => typeof part === 'string')
+      .join(''),
+  )?.[0];
   if (stray) return `"${stray}" cannot be in a topic name, and is no part of a {segment} or an [optional part]`;
   const separators = new Set(text.replace(/[[\]]/g, '').match(/(?<=\})[._-]|[._-](?=\{)/g));
   return { text, forms, separator: new RegExp(`[${[...separators].join('').replace('-', '\\-')}]`) };
@@ -49,7 +54,12 @@ function permits(pattern: NamePattern, { allowed }: Segment, text: string): bool
 }
 
 /** Cuts the name into the form's segments, of which up to `slack` may have a value that is not allowed. */
-function cut(pattern: NamePattern, form: NamePattern['forms'][number], name: string, slack: number): Fit['segments'] | undefined {
+function cut(
+  pattern: NamePattern,
+  form: NamePattern['forms'][number],
+  name: string,
+  slack: number,
+): Fit['segments'] | undefined {
   // Remembering dead ends keeps the search polynomial.
   const deadEnds = new Set<number>();
   const from = (index: number, start: number, left: number): Fit['segments'][number][] | undefined => {
