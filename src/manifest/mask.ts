@@ -2,7 +2,7 @@
 
 const MASK = '***';
 const SECRET_WORD =
-  '(?:pass(?:word|wd|phrase)|secret|token(?:Command)?|credentials?|jaas[._]config|user[._]info|key|pem)';
+  '(?:pa?s+wo?r?d|passphrase|secret|token(?:Command)?|credentials?|jaas[._]config|user[._]info|key|pem)';
 /** A key that ends in a telling word, up to where its value starts. */
 const SECRET_KEY = new RegExp(String.raw`${SECRET_WORD}["']?\s*[:=]\s*|\b(?:password|passphrase)\s+(?=\S)`, 'gi');
 /** Sections where a secret may stand under a misspelt key, so that only known keys show their values. */

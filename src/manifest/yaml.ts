@@ -9,7 +9,6 @@ import { TOO_DEEP, Walk } from './yaml-walk.ts';
 
 /** Likely causes, told from the line that the parser stopped at. */
 const HINTS: readonly (readonly [RegExp, string])[] = [
-  [/^(?:<{7}|={7}|>{7})/m, 'Resolve the merge conflict'],
   [/^ *\t/m, 'Indent with spaces, not tabs'],
   [/^[ \t]*[\u00a0\u2000-\u200b\u3000]/m, 'Indent with plain spaces; this line has a non-breaking or wide one'],
   [/\{\{/, 'If this is a template, render it first; kplan’s own variables are written ${name}'],
@@ -19,6 +18,13 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
 ];
 
 function syntaxError(file: SourceFile, text: string, { reason, mark }: YAMLException): Finding {
+  const conflict = text.search(/^<{7} /m);
+  if (conflict >= 0) {
+    return error('syntax', 'The file holds conflict markers', {
+      ...at({ file, offset: conflict }),
+      hint: 'Resolve the merge conflict',
+    });
+  }
   const offset = Math.min(mark?.position ?? 0, text.trimEnd().length);
   const place = at({ file, offset });
   if (reason.includes('maxDepth')) return error('limit', TOO_DEEP, place);
