@@ -62,6 +62,10 @@ interface Side extends ThrottleSide {
   readonly earlierRates: Map<number, string | null>;
 }
 
+function isOurs(side: Side, id: number, config: DescribedConfig): boolean {
+  return side.earlierRates.has(id) && side.rates.has(ownRate(config, side.rate) ?? '');
+}
+
 type ConfigWrite = Extract<Write, { op: 'alter-topic' | 'alter-broker' }>;
 
 /**
@@ -92,11 +96,11 @@ export class Throttle {
     const rate = String(Math.ceil(bytesPerSecond));
     const configs = await this.brokerConfigs(throttled.flatMap((move) => [...move.now.replicas, ...move.target]));
     const shared = configs.size > 0 ? await this.foreignBrokers() : new Set<number>();
+    await this.joinOtherRuns(configs);
     const rateWrites = this.rateWrites(configs, (side, id, config) => {
       const own = ownRate(config, side.rate);
-      const ours = side.earlierRates.has(id) && side.rates.has(own ?? '');
-      if (own === undefined || (shared.has(id) && config.get(side.rate)?.value && !ours)) return undefined;
-      if (!ours) side.earlierRates.set(id, own);
+      if (own === undefined || (shared.has(id) && config.get(side.rate)?.value)) return undefined;
+      if (!isOurs(side, id, config)) side.earlierRates.set(id, own);
       return rate;
     });
     if (rateWrites.length > 0) for (const side of this.sides) side.rates.add(rate);
@@ -120,15 +124,35 @@ export class Throttle {
     const shared = configs.size > 0 ? await this.foreignBrokers() : new Set<number>();
     await this.write(
       this.rateWrites(configs, (side, id, config) => {
-        const ours = side.rates.has(ownRate(config, side.rate) ?? '');
         // A move that began meanwhile would run unthrottled without this rate, so it is left to that move.
-        return ours && !shared.has(id) ? side.earlierRates.get(id) : undefined;
+        return isOurs(side, id, config) && !shared.has(id) ? side.earlierRates.get(id) : undefined;
       }),
     );
     for (const side of this.sides) for (const id of configs.keys()) side.earlierRates.delete(id);
     await this.writeLists((side, _topic, earlierList) =>
       side.earlierRates.size > 0 ? writeRecord(recordOf(side, [], earlierList), []) : earlierList,
     );
+  }
+
+  /** A rate may be that of a kapply on other topics. Its record is then shared, so that the last to finish undoes it. */
+  private async joinOtherRuns(configs: ReadonlyMap<number, DescribedConfig>): Promise<void> {
+    const unexplained = this.sides.flatMap((side) =>
+      [...configs].flatMap(([id, config]) => {
+        const rate = ownRate(config, side.rate);
+        return rate && !isOurs(side, id, config) ? { side, id, rate } : [];
+      }),
+    );
+    if (unexplained.length === 0) return;
+    const names = (await this.cluster.allTopics()).items.map(({ name }) => name);
+    const lists = [...(await this.cluster.topicOverrides(names, LISTS)).byTopic.values()].map(ifKnown);
+    for (const { side, id, rate } of unexplained) {
+      const record = lists
+        .map((overrides) => readRecord(overrides?.get(side.list)))
+        .find((found) => found?.earlierRates.has(id) && found.rates.includes(rate));
+      if (!record) continue;
+      side.rates.add(rate);
+      side.earlierRates.set(id, record.earlierRates.get(id) ?? null);
+    }
   }
 
   /** Of those among them that are up. */

@@ -3,12 +3,17 @@ import type { Config, Partition, Reassignment } from './cluster.ts';
 /** Bytes a second, for each broker and direction. */
 export const DEFAULT_THROTTLE = 50 * 1024 * 1024;
 
+export interface ThrottleSide {
+  readonly side: 'leader' | 'follower';
+  readonly list: string;
+  readonly rate: string;
+}
+
 /** Kafka throttles the sending and the receiving side apart: a topic lists the replicas, a broker has the rate. */
-export const THROTTLE_SIDES = [
+export const THROTTLE_SIDES: readonly ThrottleSide[] = [
   { side: 'leader', list: 'leader.replication.throttled.replicas', rate: 'leader.replication.throttled.rate' },
   { side: 'follower', list: 'follower.replication.throttled.replicas', rate: 'follower.replication.throttled.rate' },
-] as const;
-export type ThrottleSide = (typeof THROTTLE_SIDES)[number];
+];
 
 /**
  * What a rerun must know to finish a batch of moves and undo one side of its throttle. With no state file, it is kept in
