@@ -1,6 +1,7 @@
 import { createPrivateKey, generateKeyPairSync, randomBytes } from 'node:crypto';
 import forge from 'node-forge';
-import { start, tempFolder, writeFiles } from './commands.ts';
+import { start, tempFolder } from './commands.ts';
+import { writeFiles } from './files.ts';
 
 const DAY = 86_400_000;
 const { pki } = forge;

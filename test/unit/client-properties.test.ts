@@ -6,7 +6,7 @@ import { JaasError, parseJaas } from '../../src/kafka/login/jaas.ts';
 import { loginOf, readLogin } from '../../src/kafka/login/properties.ts';
 import { PropertiesFile } from '../../src/kafka/login/properties-file.ts';
 import { loadSasl } from '../../src/kafka/login/sasl.ts';
-import { ROOT, tempFolder } from '../support/commands.ts';
+import { ROOT, tempFolder } from '../support/index.ts';
 
 const login = (text: string, settings = {}) =>
   loginOf(new PropertiesFile('/etc/kafka/client.properties', text), settings);
