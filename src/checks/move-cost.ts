@@ -1,4 +1,5 @@
 import type { Partition, ReplicaSizes } from '../model/cluster.ts';
+import { REPLICAS } from '../model/fields.ts';
 import { note, warning } from '../model/finding.ts';
 import { ifKnown, type Known } from '../model/known.ts';
 import { byTopic, settled, without } from '../model/move-record.ts';
@@ -21,7 +22,7 @@ export function movesOf(before: State, changes: readonly Change[]): Move[] {
   for (const { kind, name, fields } of changes) {
     const partitions = kind === 'topic' ? existingTopic(before, name)?.partitions : undefined;
     for (const { path, after } of partitions ? fields : []) {
-      const partition = path.startsWith('replicas.') ? Number(path.slice('replicas.'.length)) : -1;
+      const partition = path.startsWith(REPLICAS) ? Number(path.slice(REPLICAS.length)) : -1;
       const now = partitions?.[partition];
       if (now && after) moves.push({ topic: name, partition, now, target: after.split(',').map(Number) });
     }

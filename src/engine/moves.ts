@@ -1,5 +1,6 @@
 import { copiesOf, sizeOf } from '../checks/move-cost.ts';
 import type { Cluster, WriteResult } from '../model/cluster.ts';
+import { REPLICAS } from '../model/fields.ts';
 import { KplanError } from '../model/finding.ts';
 import type { Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
@@ -35,7 +36,11 @@ function jobsOf(steps: readonly Step[]): Job[] {
     const job = { topic: write.topic, partition: write.partition, result: { status: 'unsent' } } as const;
     if (paths?.includes('move')) return job;
     if (!planned.has(change)) planned.set(change, new Map(change.fields.map(({ path, before }) => [path, before])));
-    const from = planned.get(change)?.get(`replicas.${write.partition}`)?.split(',').map(Number);
+    const from = planned
+      .get(change)
+      ?.get(REPLICAS + write.partition)
+      ?.split(',')
+      .map(Number);
     return { ...job, from, target: write.replicas };
   });
 }

@@ -1,5 +1,6 @@
 import type { Assignment, Write } from '../model/cluster.ts';
 import type { Desired, DesiredTopic } from '../model/desired.ts';
+import { REPLICAS } from '../model/fields.ts';
 import { error, note } from '../model/finding.ts';
 import type { DiffOptions } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
@@ -62,7 +63,7 @@ function replicaFields({ partitions }: Subject, to: Assignment): Field[] {
   for (const [index, target] of to.entries()) {
     const now = partitions[index]?.replicas;
     if (now && sameReplicas(now, target)) continue;
-    fields.push({ path: `replicas.${index}`, before: now?.join(',') ?? null, after: target.join(',') });
+    fields.push({ path: REPLICAS + index, before: now?.join(',') ?? null, after: target.join(',') });
   }
   return fields;
 }
