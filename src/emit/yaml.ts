@@ -65,3 +65,11 @@ export function writeDocument(sections: Fields): string {
     .map((section) => present([{ contents: mapping([section], false), directives: [] }], OPTIONS))
     .join('\n');
 }
+
+/** A value on one line, safe inside [ ] and { } too. */
+export function writeInline(value: Value): string {
+  const list = { ...sequence([value]), style: COLLECTION_STYLE.FLOW } as Node;
+  return present([{ contents: list, directives: [] }], OPTIONS)
+    .trimEnd()
+    .slice(1, -1);
+}

@@ -1,0 +1,172 @@
+import { gapsIn, stoppedBrokers, topicGaps, unseen } from '../checks/health.ts';
+import { brokerKeyProblem } from '../kinds/broker-keys.ts';
+import { byPrincipal } from '../model/acl.ts';
+import type { ClusterReader } from '../model/cluster.ts';
+import { isSecretConfig } from '../model/config-broker.ts';
+import { parseConfigValue } from '../model/config-keys.ts';
+import { isThrottleConfig } from '../model/config-topic.ts';
+import type { Globs } from '../model/desired.ts';
+import { fail, note } from '../model/finding.ts';
+import { emptyInventory, type Inventory } from '../model/inventory.ts';
+import { ifKnown, type Known, unknown } from '../model/known.ts';
+import type { Finding } from '../model/plan.ts';
+import { quotaName } from '../model/quota.ts';
+import { type DynamicConfig, existingTopics, type State, type TopicState, targetsByTopic } from '../model/state.ts';
+import { isInternalTopic, isKafkaOwnTopic } from '../model/topic-names.ts';
+import { byText, listOf } from '../model/words.ts';
+import { readState } from './read.ts';
+
+export interface Imported {
+  readonly inventory: Inventory;
+  /** What was left unmanaged, and why. */
+  readonly findings: Finding[];
+}
+
+const UNMANAGED = 'It is left out, and so stays unmanaged';
+const QUOTA_KEYS =
+  /^((producer|consumer)_byte_rate|request_percentage|(controller_mutation|connection_creation)_rate)$/;
+const OMISSIONS = {
+  internal: 'Internal topics are left out',
+  factor: 'replicationFactor is left out where partitions differ in it or may be moving',
+  throttle: 'Replication throttles are left out, since moves set and clear them',
+  hidden: 'Values that Kafka hides are left out, and stay as they are',
+  ignored: 'Keys that a file cannot hold are listed in manage.ignoreConfig, and stay as they are',
+  quota: 'Quotas with limits that kplan does not know are left out',
+  scram: 'SCRAM passwords cannot be read, so these users’ credentials stay unmanaged',
+};
+
+/** Describes a state so that a plan of the description is empty. Whatever a plan would change or refuse is left out. */
+class Importer {
+  readonly inventory = emptyInventory();
+  private readonly state: State;
+  private readonly gaps: Finding[] = [];
+  private readonly omitted = new Map<keyof typeof OMISSIONS, Set<string>>();
+
+  constructor(state: State) {
+    this.state = state;
+  }
+
+  addTopics(selection: Globs | undefined): void {
+    const targets = targetsByTopic(this.state.reassignments);
+    for (const topic of existingTopics(this.state)) {
+      const { name, overrides } = topic;
+      if (selection && !selection.matches(name)) continue;
+      if (isInternalTopic(topic) && (isKafkaOwnTopic(name) || !selection?.patterns.includes(name)))
+        this.omit('internal', name);
+      else if (overrides.known) {
+        const replicationFactor = this.factorOf(topic, targets.get(name));
+        const config = this.configOf('topic', overrides.value);
+        this.inventory.topics.set(name, { name, partitions: topic.partitionCount, replicationFactor, config });
+      }
+    }
+    this.gaps.push(...topicGaps(this.state, 'They are left out, and so stay unmanaged'));
+  }
+
+  addBrokers(): void {
+    const { state, inventory } = this;
+    const reads = [...state.brokers];
+    // A plan judges the cluster-wide keys by a broker's description, so it needs one.
+    const witness = (reads.find(([, read]) => read.known) ?? reads[0])?.[1];
+    const described = witness && this.readable('the brokers’ configs', witness)?.described;
+    if (!described) return;
+    const dynamic = this.readable('the broker defaults', state.brokerDefaults) ?? new Map();
+    const defaults = this.configOf('broker', dynamic, { clusterWide: true, state, described });
+    if (defaults.size > 0) inventory.brokerDefaults = defaults;
+    for (const [id, read] of reads) {
+      const broker = this.readable(`the config of broker ${id}`, read);
+      const config =
+        broker && this.configOf('broker', broker.dynamic, { clusterWide: false, state, described: broker.described });
+      if (config?.size) inventory.brokers.set(id, config);
+    }
+    for (const id of stoppedBrokers(state))
+      this.readable(`the config of broker ${id}`, unknown('no-answer', 'it is down'));
+  }
+
+  addAccess(): void {
+    const { state, inventory } = this;
+    for (const [name, acls] of byPrincipal(this.readable('the ACLs', state.acls) ?? []))
+      inventory.principals.set(name, { acls });
+    for (const quota of this.readable('the quotas', state.quotas) ?? []) {
+      if ([...quota.values.keys()].every((key) => QUOTA_KEYS.test(key))) inventory.quotas.push(quota);
+      else this.omit('quota', quotaName(quota.entity));
+    }
+    for (const { user } of ifKnown(state.scram) ?? []) this.omit('scram', user);
+  }
+
+  findings(): Finding[] {
+    const omissions = [...this.omitted].map(([why, names]) =>
+      note('not-imported', `${OMISSIONS[why]}: ${listOf([...names].sort(byText), 10)}`),
+    );
+    return [...this.gaps, ...omissions];
+  }
+
+  private omit(why: keyof typeof OMISSIONS, name: string): void {
+    this.omitted.set(why, (this.omitted.get(why) ?? new Set<string>()).add(name));
+  }
+
+  private readable<T>(what: string, read: Known<T>): T | undefined {
+    if (read.known) return read.value;
+    const finding = unseen(what, read, { hint: UNMANAGED });
+    // A cluster without an authorizer has no ACLs to miss.
+    this.gaps.push(read.why === 'unsupported' ? { ...finding, level: 'note', hint: undefined } : finding);
+    return undefined;
+  }
+
+  private factorOf(topic: TopicState, targets: ReadonlyMap<number, readonly number[]> | undefined): number | undefined {
+    const certain = topic.partitions.every(
+      ({ replicas, isr }, index) =>
+        (targets?.get(index) ?? replicas).length === topic.replicationFactor &&
+        (this.state.reassignments.known || isr.length === replicas.length),
+    );
+    if (!certain) this.omit('factor', topic.name);
+    return certain ? topic.replicationFactor : undefined;
+  }
+
+  private configOf(
+    scope: 'topic' | 'broker',
+    live: DynamicConfig,
+    where?: Parameters<typeof brokerKeyProblem>[2],
+  ): Map<string, string> {
+    const config = new Map<string, string>();
+    for (const [key, value] of live) {
+      if (value === null) this.omit('hidden', key);
+      else if (isThrottleConfig(key)) this.omit('throttle', key);
+      else {
+        const parsed = parseConfigValue(scope, key, value);
+        const writable = 'value' in parsed && !isSecretConfig(key) && !(where && brokerKeyProblem(key, value, where));
+        if (writable) config.set(key, parsed.value);
+        else {
+          this.inventory.ignoreConfig.add(key);
+          this.omit('ignored', key);
+        }
+      }
+    }
+    return config;
+  }
+}
+
+/** With a selection, only those topics: owning brokers or principals would reach past it. */
+export function describeState(state: State, selection?: Globs): Imported {
+  const importer = new Importer(state);
+  importer.addTopics(selection);
+  if (!selection) {
+    importer.addBrokers();
+    importer.addAccess();
+  }
+  return { inventory: importer.inventory, findings: importer.findings() };
+}
+
+export async function importCluster(reader: ClusterReader, selection?: Globs): Promise<Imported> {
+  if (!selection) {
+    const everything = { brokerConfigs: true, fencedBrokers: true, acls: true, quotas: true, scram: true };
+    return describeState(await readState(reader, { everyOverride: true, reassignments: true, ...everything }));
+  }
+  const listed = await readState(reader, { topicList: true, reassignments: true });
+  const topics = [...listed.topics.keys()].filter((name) => selection.matches(name));
+  if (topics.length === 0) {
+    const details = gapsIn({ 'the whole list of topics': listed.everyTopic }).map(({ message }) => message);
+    const hint = 'Check the pattern, and quote it so that the shell leaves it alone. "kplan show" lists the topics';
+    fail('usage', `No topic matches ${listOf(selection.patterns, 5, 'or')}`, { details, hint });
+  }
+  return describeState(await readState(reader, { topics }, listed), selection);
+}
