@@ -4,6 +4,7 @@ import type { SourceFile } from '../model/source.ts';
 import { suggest } from '../model/suggest.ts';
 import { listOf } from '../model/words.ts';
 import { child, entriesOf, type YamlEntry, type YamlFile, type YamlNode } from '../model/yaml.ts';
+import { MAX_FAULTS, tooManyFaults } from './limits.ts';
 import { Reader } from './reader.ts';
 import { checkSchema } from './schema.ts';
 import type { SourceText } from './sources.ts';
@@ -39,6 +40,17 @@ function distinct(findings: readonly Finding[]): Finding[] {
   return [...new Map(findings.map((finding) => [identity(finding), finding])).values()];
 }
 
+/** Adds what is sound in the file to `documents`, and returns its faults. */
+function checkFile(file: YamlFile, documents: YamlNode[]): Finding[] {
+  const faults = [...file.findings];
+  for (const document of file.documents) {
+    const { sound, findings } = checkSchema(document);
+    if (sound) documents.push(sound);
+    if (faults.push(...findings) >= MAX_FAULTS) return [...distinct(faults), tooManyFaults(file.file.name)];
+  }
+  return faults.length > 1 ? distinct(faults).sort(byPlace) : faults;
+}
+
 export function parseDeclaration(sources: readonly SourceText[]): Declaration {
   const paths = new Map<SourceFile, string>();
   const files: YamlFile[] = [];
@@ -48,10 +60,7 @@ export function parseDeclaration(sources: readonly SourceText[]): Declaration {
     const file = readYaml(name, text);
     files.push(file);
     paths.set(file.file, path);
-    const checked = file.documents.map(checkSchema);
-    for (const { sound } of checked) if (sound) documents.push(sound);
-    const findings = [...file.findings, ...checked.flatMap((result) => result.findings)];
-    if (findings.length > 0) faults.push(distinct(findings).sort(byPlace));
+    faults.push(checkFile(file, documents));
   }
 
   const reader = new Reader({ clusters: [], complete: false, vars: new Map(), paths });
@@ -93,8 +102,9 @@ export function clusterEntry(declaration: Declaration, cluster: string | undefin
 export function readerFor(declaration: Declaration, choice: Choice): Reader {
   const { cluster } = choice;
   const vars = new Map(Object.entries(choice.vars));
-  const { clusters, paths, files } = declaration;
-  const complete = files.every((file) => file.documents.length > 0 || file.findings.length === 0);
+  const { clusters, paths, findings } = declaration;
+  // Another fault may be why a name seems to be missing.
+  const complete = !findings.some(({ code }) => code === 'syntax' || code === 'limit');
   const reader = new Reader({ cluster, clusters, complete, vars, paths });
   for (const [name, { value }] of entriesOf(child(clusterEntry(declaration, cluster)?.value, 'vars'))) {
     const text = vars.get(name) ?? reader.text(value);

@@ -2,6 +2,7 @@ import type { ErrorObject } from 'ajv';
 import type { Finding } from '../model/plan.ts';
 import { isNull, type YamlEntry, type YamlNode, type YamlScalar } from '../model/yaml.ts';
 import validate from './generated/validate-file.cjs';
+import { MAX_FAULTS } from './limits.ts';
 import { explain } from './schema-errors.ts';
 
 const NUMBER = /^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$/;
@@ -55,13 +56,16 @@ function without(node: YamlNode, paths: readonly string[][]): YamlNode | undefin
 /** Judges a document by the JSON Schema. What is left of it is sound, so that other faults show in the same run. */
 export function checkSchema(root: YamlNode): { sound: YamlNode | undefined; findings: Finding[] } {
   if (validate(plainValue(root))) return { sound: root, findings: [] };
-  const faults = new Map((validate.errors ?? []).map((fault) => [JSON.stringify(pathOf(fault)), fault]));
-  const located = [...faults.values()].map((fault) => ({ fault, path: pathOf(fault) }));
+  const errors = validate.errors ?? [];
+  const located = errors.slice(0, MAX_FAULTS).map((fault) => ({ fault, path: pathOf(fault) }));
   return {
-    sound: without(
-      root,
-      located.map(({ path }) => path),
-    ),
+    sound:
+      errors.length > MAX_FAULTS
+        ? undefined
+        : without(
+            root,
+            located.map(({ path }) => path),
+          ),
     findings: located.map(({ fault, path }) => explain(root, path, fault)),
   };
 }

@@ -9,7 +9,7 @@ import {
   type ScalarEvent,
   type SequenceEvent,
 } from 'js-yaml';
-import { error, fail } from '../model/finding.ts';
+import { error, fail, KplanError } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
 import { at, describeSource, type SourceFile } from '../model/source.ts';
 import {
@@ -21,7 +21,7 @@ import {
   type YamlNode,
   type YamlScalar,
 } from '../model/yaml.ts';
-import { aliasBudget, MAX_DEPTH } from './limits.ts';
+import { aliasBudget, MAX_DEPTH, MAX_FAULTS, tooManyFaults } from './limits.ts';
 import { isQuotable } from './source-file.ts';
 
 export const TOO_DEEP = `The file nests deeper than the limit of ${MAX_DEPTH} levels`;
@@ -209,5 +209,6 @@ export class Walk {
 
   private report(code: string, message: string, offset: number, hint: string): void {
     this.findings.push(error(code, message, { ...at({ file: this.file, offset }), hint }));
+    if (this.findings.length >= MAX_FAULTS) throw new KplanError([...this.findings, tooManyFaults(this.file.name)]);
   }
 }

@@ -3,7 +3,7 @@ import { error, KplanError } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
 import { at, type SourceFile } from '../model/source.ts';
 import type { YamlFile } from '../model/yaml.ts';
-import { MAX_DEPTH, MAX_FILE_BYTES, tooLarge } from './limits.ts';
+import { checkSize, MAX_DEPTH } from './limits.ts';
 import { TextFile } from './source-file.ts';
 import { TOO_DEEP, Walk } from './yaml-walk.ts';
 
@@ -46,7 +46,7 @@ export function readYaml(name: string, text: string): YamlFile {
   const file = new TextFile(name, text);
   const refused = (findings: Finding[]): YamlFile => ({ file, text, documents: [], findings });
   try {
-    if (text.length > MAX_FILE_BYTES) throw tooLarge(name);
+    checkSize(name, text);
     const walk = new Walk(file, text, parseEvents(text, { maxDepth: MAX_DEPTH }));
     return { file, text, documents: walk.documents(), findings: walk.findings };
   } catch (cause) {
