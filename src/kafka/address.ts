@@ -20,9 +20,13 @@ export function parseAddresses(lists: readonly string[], from: string): Address[
     const host = literal ?? name;
     const port = Number(digits ?? DEFAULT_PORT);
     if (host && port > 0 && port < 65_536) return { host, port };
-    // What precedes an @ would be a password.
-    return fail('connection', `"${entry.replace(/.*@/s, '…@')}" in ${from} is not a broker address`, {
-      hint: 'Write host:port, and separate several with commas',
-    });
+    // What precedes an @ would be a password, and what follows an = the key of a connection string.
+    return fail(
+      'connection',
+      `"${entry.replace(/.*@/s, '…@').replace(/=.*/s, '=…')}" in ${from} is not a broker address`,
+      {
+        hint: 'Write host:port, and separate several with commas',
+      },
+    );
   });
 }

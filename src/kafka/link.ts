@@ -40,6 +40,8 @@ export const NO_TOPICS = { topics: [], allowAutoTopicCreation: false, includeTop
 const SOFTWARE = { clientSoftwareName: manifest.name, clientSoftwareVersion: manifest.version };
 const KEEP_ALIVE_MS = 30_000;
 const RENEW_AT = 0.8;
+/** For a name with several addresses. Node.js's own 250 ms would give up on a broker that is only far away. */
+const NEXT_IP_AFTER_MS = 1500;
 
 /** The longest that kplan waits for a quota. */
 export const LONGEST_THROTTLE_MS = 15 * 60_000;
@@ -63,7 +65,8 @@ export class Link {
   constructor(address: Address, options: LinkOptions) {
     this.address = address;
     this.options = options;
-    const socket = options.tls?.connect(address) ?? connect(address);
+    const target = { ...address, autoSelectFamilyAttemptTimeout: NEXT_IP_AFTER_MS };
+    const socket = options.tls?.connect(target) ?? connect(target);
     socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
     socket.once('connect', () => {
       this.stage = 'tls';

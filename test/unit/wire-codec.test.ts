@@ -90,4 +90,5 @@ test('reads addresses as Java and librdkafka take them', () => {
     expect(() => parseAddresses([bad], 'here')).toThrow(`"${bad}" in here is not a broker address`);
   }
   expect(() => parseAddresses(['ci:hunter2@a:1'], 'here')).toThrow(/^"…@a:1"/);
+  expect(() => parseAddresses(['Endpoint=sb://a;SharedAccessKey=hunter2'], 'here')).toThrow(/^"Endpoint=…" in/);
 });

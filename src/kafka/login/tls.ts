@@ -67,11 +67,10 @@ export async function loadTls(login: TlsLogin): Promise<Tls> {
   return {
     clientCertificate: identity !== undefined,
     principal: () => identity?.chain[0] && principalOf(identity.chain[0]),
-    connect({ host, port }) {
-      const name = serverName ?? host;
+    connect(target) {
+      const name = serverName ?? target.host;
       return connect({
-        host,
-        port,
+        ...target,
         secureContext,
         rejectUnauthorized: true,
         servername: isIP(name) ? undefined : name,
