@@ -15,6 +15,8 @@ export interface Entry extends Command {
   label: string;
   /** The exit status of a good run; 0 unless given. */
   status?: number;
+  /** Failed runs to overlook, so that a peer's rare fault does not take it out of the comparison. */
+  spareRuns?: number;
   /** Runs untimed before every run. */
   before?: () => unknown;
   /** Throws unless the run did its job. */
@@ -82,7 +84,13 @@ async function runOnce(entry: Entry, timing: Timing, scratch: string, limitMs: n
     if (status !== (entry.status ?? 0)) throw new Error(`Exit status ${status}`);
     await entry.check(output);
   } catch (error) {
-    log(`${entry.label} failed: ${(error as Error).message.slice(0, 500)}\n${output.slice(-1000)}`);
+    const lastLines = output.trim().split('\n').slice(-15);
+    log(`${entry.label} failed: ${(error as Error).message.slice(0, 500)}`);
+    for (const line of lastLines) log(`  ${line.slice(0, 200)}`);
+    if (entry.spareRuns) {
+      entry.spareRuns--;
+      return;
+    }
     timing.outcome = 'failed';
   }
   if (weigh) timing.megabytes = Math.round((Number(readFileSync(memoryFile, 'utf8')) * 1024) / 1e6);
@@ -100,6 +108,6 @@ export async function race(entries: Entry[], scratch: string, { runs, limitMs }:
   }
   return timings.map((timing) => {
     const samples = timing.samples.length > 1 ? timing.samples.slice(1) : timing.samples;
-    return { ...timing, samples, ms: median(samples) };
+    return { ...timing, samples, ms: median(samples), outcome: samples.length ? timing.outcome : 'failed' };
   });
 }

@@ -16,8 +16,13 @@ for (const file of readdirSync(`${root}schemas`)) {
   const name = file.replace('.schema.json', '');
   const schema = JSON.parse(readFileSync(`${root}schemas/${file}`, 'utf8'));
   const ajv = new Ajv({ allErrors: true, allowUnionTypes: true, code: { source: true } });
-  writeFileSync(`${root}src/manifest/generated/validate-${name}.cjs`, standaloneCode(ajv, ajv.compile(schema)));
+  // Ajv copies all earlier errors for each new one, which takes quadratic time on a large, faulty file.
+  const code = standaloneCode(ajv, ajv.compile(schema)).replace(
+    /vErrors\.concat\((\w+\.errors)\)/g,
+    '$1.reduce((all, error) => (all.push(error), all), vErrors)',
+  );
+  writeFileSync(`${root}src/manifest/generated/validate-${name}.cjs`, code);
   writeFileSync(`${root}src/manifest/generated/validate-${name}.d.cts`, validatorTypes);
-  const types = await compile(schema, name, { additionalProperties: false, ignoreMinAndMaxItems: true });
+  const types = await compile(schema, name, { additionalProperties: false, ignoreMinAndMaxItems: true, format: false });
   writeFileSync(`${root}src/model/generated/${name}.ts`, types);
 }

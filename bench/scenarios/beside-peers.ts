@@ -31,6 +31,7 @@ function entries({ tools, folder }: Context, { bootstrap }: Bed, task: Task): En
       argv,
       cwd,
       env: tool.env?.(bootstrap),
+      spareRuns: tool === tools[0] ? 0 : 2,
       status: task.job === 'drift' ? tool.driftStatus : 0,
       before: task.reset && (() => task.reset?.().then(() => writeFiles(cwd, files))),
       check: (output: string) => task.check(output, tool),
