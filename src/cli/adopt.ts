@@ -1,0 +1,136 @@
+import { writeLiveValues } from '../emit/adopt.ts';
+import { patchBetween } from '../emit/adopt-patch.ts';
+import type { Obstacle } from '../emit/adopt-sharing.ts';
+import { KINDS } from '../kinds/index.ts';
+import { type Choice, type Declaration, parseDeclaration, resolve } from '../manifest/index.ts';
+import type { Desired } from '../model/desired.ts';
+import { warning } from '../model/finding.ts';
+import { type Change, type Finding, isRefused, type Plan } from '../model/plan.ts';
+import type { State } from '../model/state.ts';
+import { listOf } from '../model/words.ts';
+import { isRewritable, saveAll } from './adopt-save.ts';
+
+export interface AdoptRequest extends Choice {
+  readonly declaration: Declaration;
+  readonly state: State;
+  /** The drift to adopt. */
+  readonly plan: Plan;
+}
+
+/** The files at some point of the adoption, and how they differ from the cluster. */
+interface Reading {
+  readonly declaration: Declaration;
+  readonly desired: Desired;
+  readonly changes: readonly Change[];
+  readonly errors: readonly Finding[];
+}
+
+/** A new topic's config follows its entry, and a removed key may uncover an inherited one that must be unset. */
+const ROUNDS = 4;
+/** How often a batch that does not read back is halved to save its sound part. */
+const HALVINGS = 6;
+
+const UNSETTLED: Obstacle = { reason: 'the edited files would still differ', hint: 'Edit the file by hand' };
+
+/** A principal's ACLs go together: its first grant makes the files own the others too. */
+const subjectOf = (change: Change): string => `${change.kind} ${change.kind === 'acl' ? change.group : change.name}`;
+const identityOf = ({ kind, action, name }: Change): string => `${kind} ${action} ${name}`;
+const partsOf = (change: Change): string[] => [
+  identityOf(change),
+  ...change.fields.map(({ path }) => `${identityOf(change)} ${path}`),
+];
+
+class Adopter {
+  /** By `identityOf`. */
+  readonly obstacles = new Map<string, Obstacle>();
+  private readonly request: AdoptRequest;
+
+  constructor(request: AdoptRequest) {
+    this.request = request;
+  }
+
+  async read(declaration: Declaration): Promise<Reading> {
+    const { desired, findings } = await resolve(declaration, this.request);
+    const options = { listUndeclared: true, rebalance: false, rotate: [] };
+    const diffs = KINDS.map((kind) => kind.diff(desired, this.request.state, options));
+    const all = [...declaration.findings, ...findings, ...diffs.flatMap((diff) => diff.findings)];
+    const errors = all.filter(({ level }) => level === 'error');
+    return { declaration, desired, changes: diffs.flatMap((diff) => diff.changes), errors };
+  }
+
+  /** Adopts as many of the subjects as read back soundly. */
+  async adopt(start: Reading, subjects: readonly string[], halvings = HALVINGS): Promise<Reading> {
+    const wanted = new Set(subjects);
+    const end = await this.rewrite(start, wanted);
+    const flaw = flawOf(start, end);
+    if (!flaw) return end;
+    if (subjects.length > 1 && halvings > 0) {
+      const middle = subjects.length >> 1;
+      const half = await this.adopt(start, subjects.slice(0, middle), halvings - 1);
+      return this.adopt(half, subjects.slice(middle), halvings - 1);
+    }
+    for (const change of start.changes) if (wanted.has(subjectOf(change))) this.obstacles.set(identityOf(change), flaw);
+    return start;
+  }
+
+  private async rewrite(start: Reading, subjects: ReadonlySet<string>): Promise<Reading> {
+    let reading = start;
+    for (let round = 0; round < ROUNDS && newError(start, reading) === undefined; round++) {
+      const { files, sources, clusters } = reading.declaration;
+      const { texts, left } = writeLiveValues({
+        files: files.filter((_, index) => sources[index] && isRewritable(sources[index])),
+        clusters,
+        desired: reading.desired,
+        state: this.request.state,
+        changes: reading.changes.filter((change) => subjects.has(subjectOf(change))),
+      });
+      for (const [change, obstacle] of left) this.obstacles.set(identityOf(change), obstacle);
+      if (texts.size === 0) break;
+      const byName = new Map([...texts].map(([{ file }, text]) => [file.name, text]));
+      const edited = sources.map((source) => ({ ...source, text: byName.get(source.name) ?? source.text }));
+      reading = await this.read(parseDeclaration(edited));
+    }
+    return reading;
+  }
+}
+
+function newError(start: Reading, end: Reading): Finding | undefined {
+  const known = new Set(start.errors.map(({ message }) => message));
+  return end.errors.find(({ message }) => !known.has(message));
+}
+
+/** Edits are sound if they bring no error, and no difference from the cluster that was not there before. */
+function flawOf(start: Reading, end: Reading): Obstacle | undefined {
+  const error = newError(start, end);
+  if (error) return { reason: 'the edited files would be in error', hint: error.message };
+  const known = new Set(start.changes.flatMap(partsOf));
+  const added = end.changes.find((change) => partsOf(change).some((part) => !known.has(part)));
+  const hint = 'A profile may be giving it settings or grants that the cluster lacks. Declare it by hand';
+  return added && { reason: `the edited files would plan to ${added.action} ${added.kind} ${added.name}`, hint };
+}
+
+function notAdopted(change: Change, { reason, hint }: Obstacle): Finding {
+  const { kind, name: resource, source, sentence, action, fields } = change;
+  const left = sentence ?? (action === 'update' ? listOf(fields.map(({ path }) => path.replace(/^config\./, ''))) : 'it');
+  return warning('not-adopted', `Did not adopt ${left}: ${reason}`, { kind, resource, hint, source });
+}
+
+/** Writes the live values into the files. The plan comes back with the patch, and a finding for each thing left. */
+export async function adoptDrift(request: AdoptRequest): Promise<Plan> {
+  const { declaration, plan } = request;
+  if (isRefused(plan)) return { ...plan, patch: '' };
+  const adopter = new Adopter(request);
+  const subjects = new Set(plan.changes.map(subjectOf));
+  const end = await adopter.adopt(await adopter.read(declaration), [...subjects]);
+
+  const rewrites = declaration.sources.flatMap((source, index) => {
+    const [before, after] = [declaration.files[index], end.declaration.files[index]];
+    if (!before || !after || before.text === after.text) return [];
+    return { source, text: after.text, patch: patchBetween(before, after) };
+  });
+  saveAll(rewrites);
+  const left = end.changes
+    .filter((change) => subjects.has(subjectOf(change)))
+    .map((change) => notAdopted(change, adopter.obstacles.get(identityOf(change)) ?? UNSETTLED));
+  return { ...plan, findings: [...plan.findings, ...left], patch: rewrites.map(({ patch }) => patch).join('') };
+}

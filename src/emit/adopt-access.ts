@@ -1,0 +1,107 @@
+import { type Acl, NO_ACCESS } from '../model/access.ts';
+import { aclKey, listAt } from '../model/acl.ts';
+import { aclOf } from '../model/acl-change.ts';
+import { formatConfigValue } from '../model/config-values.ts';
+import { foldGrants } from '../model/grants.ts';
+import type { Change } from '../model/plan.ts';
+import { parseQuotaName, selectorOf } from '../model/quota.ts';
+import type { Origin } from '../model/source.ts';
+import { type Adoption, homesFor, NOT_A_FILE, writeValue } from './adopt-context.ts';
+import { REMOVE } from './adopt-edit.ts';
+import { below, type Draft, nodeAt, nodesTo, type Place } from './adopt-editor.ts';
+import type { Obstacle } from './adopt-sharing.ts';
+import { type Value, writeInline } from './yaml.ts';
+
+const DELETED: Obstacle = { reason: 'its principal is declared deleted', hint: 'Apply, or remove `deleted: true`' };
+const ENTANGLED: Obstacle = {
+  reason: 'it is not a list item of its own',
+  hint: 'Take it out of its entry by hand, or apply to restore it',
+};
+
+function addQuota({ editor, sharing }: Adoption, change: Change, draft: Draft): void {
+  const only = sharing.onlyFor(draft);
+  const values = change.fields.map(({ path, before }) => [path, formatConfigValue(path, before ?? '')]);
+  const entry = {
+    ...selectorOf(parseQuotaName(change.name)),
+    ...Object.fromEntries(values),
+    only: only === undefined ? undefined : [only],
+  };
+  editor.append({ draft, path: ['quotas'] }, [writeInline(entry)]);
+}
+
+export function adoptQuotas(adoption: Adoption, changes: readonly Change[]): void {
+  const { editor, desired } = adoption;
+  const [home] = homesFor(adoption, 'quotas');
+  // Edits to a list's items come before additions to it.
+  for (const change of changes.filter(({ undeclared }) => !undeclared)) {
+    const quota = desired.access?.quotas.get(change.name);
+    const entry = editor.placeOf(quota?.origin);
+    for (const { path, before } of change.fields) {
+      const obstacle = quota ? writeValue(adoption, entry ? [entry] : [], [path], before) : DELETED;
+      if (obstacle) adoption.leave(change, obstacle);
+    }
+  }
+  for (const change of changes.filter(({ undeclared }) => undeclared)) {
+    if (home) addQuota(adoption, change, home);
+    else adoption.leave(change, NOT_A_FILE);
+  }
+}
+
+/** A grant that was revoked by hand goes from the files, if its list items grant nothing else. */
+function removeGrants(adoption: Adoption, changes: readonly Change[]): void {
+  const { editor, sharing, desired } = adoption;
+  const missing = new Set(changes.map((change) => aclKey(aclOf(change))));
+  const originsOf = new Map<string, Origin[]>();
+  const stillNeeded = new Set<Origin>();
+  for (const { value, origin } of (desired.access ?? NO_ACCESS).grants) {
+    if (missing.has(aclKey(value))) listAt(originsOf, aclKey(value)).push(origin);
+    else stillNeeded.add(origin);
+  }
+  for (const change of changes) {
+    for (const origin of originsOf.get(aclKey(aclOf(change))) ?? []) {
+      const place = editor.placeOf(origin);
+      const alone = place && !stillNeeded.has(origin) && nodesTo(place).at(-2)?.kind === 'list';
+      const obstacle = alone ? sharing.obstacle(place) : ENTANGLED;
+      if (obstacle) adoption.leave(change, obstacle);
+      else if (place) editor.edit(place, REMOVE);
+    }
+  }
+}
+
+/** The principal's own entry if only this cluster sees it. Else a new one, since grants add up across documents. */
+function entryFor(adoption: Adoption, principal: string, homes: readonly Draft[]): Place | undefined {
+  const { editor, sharing, desired } = adoption;
+  const places = homes.map((draft) => ({ draft, path: ['principals', principal] }));
+  const declared = editor.placeOf(desired.access?.principals.get(principal)?.origin);
+  const own = [...(declared ? [declared] : []), ...places].find(
+    (place) => nodeAt(place) && sharing.holdsHere(place) && !sharing.obstacle(place),
+  );
+  if (own) return own;
+  const file = (declared?.draft ?? homes[0] ?? editor.drafts[0])?.file;
+  const free = places.find((place) => !nodeAt(place) && (!declared || place.draft.file === file));
+  const entry = free ?? (file && { draft: editor.newDocument(file), path: ['principals', principal] });
+  const only = entry && sharing.onlyFor(entry.draft);
+  if (entry && only !== undefined) editor.edit(below(entry, 'only'), writeInline([only]));
+  return entry;
+}
+
+function addGrants(adoption: Adoption, entry: Place, acls: readonly Acl[]): Obstacle | undefined {
+  const lists: [string, readonly Value[]][] = Object.entries(foldGrants(acls));
+  const obstacle = lists.map(([key]) => below(entry, key)).find((list) => nodeAt(list)?.anchored && !nodeAt(list)?.alias);
+  if (obstacle) return adoption.sharing.obstacle(obstacle);
+  for (const [key, items] of lists) adoption.editor.append(below(entry, key), items.map(writeInline));
+  return undefined;
+}
+
+export function adoptAcls(adoption: Adoption, changes: readonly Change[]): void {
+  removeGrants(adoption, changes.filter(({ action }) => action === 'create'));
+  const homes = homesFor(adoption, 'principals');
+  const byPrincipal = new Map<string, Change[]>();
+  for (const change of changes) if (change.action === 'delete') listAt(byPrincipal, aclOf(change).principal).push(change);
+  for (const [principal, extra] of byPrincipal) {
+    const deleted = adoption.desired.access?.principals.get(principal)?.deleted;
+    const entry = deleted ? undefined : entryFor(adoption, principal, homes);
+    const obstacle = entry ? addGrants(adoption, entry, extra.map(aclOf)) : deleted ? DELETED : NOT_A_FILE;
+    if (obstacle) for (const change of extra) adoption.leave(change, obstacle);
+  }
+}

@@ -1,0 +1,48 @@
+import type { Desired } from '../model/desired.ts';
+import type { Change, KindName } from '../model/plan.ts';
+import type { State } from '../model/state.ts';
+import type { YamlFile } from '../model/yaml.ts';
+import { adoptAcls, adoptQuotas } from './adopt-access.ts';
+import type { Adoption } from './adopt-context.ts';
+import { Editor } from './adopt-editor.ts';
+import { type Obstacle, Sharing } from './adopt-sharing.ts';
+import { adoptBrokers, adoptTopics } from './adopt-topics.ts';
+
+export interface AdoptInput {
+  /** The files that may be changed. */
+  readonly files: readonly YamlFile[];
+  readonly clusters: readonly string[];
+  readonly desired: Desired;
+  readonly state: State;
+  readonly changes: readonly Change[];
+}
+
+export interface Rewritten {
+  readonly texts: ReadonlyMap<YamlFile, string>;
+  readonly left: ReadonlyMap<Change, Obstacle>;
+}
+
+const PASSWORD: Obstacle = { reason: 'Kafka never returns a password', hint: 'Edit `scram` by hand, or apply' };
+
+const ADOPTERS: Record<KindName, (adoption: Adoption, changes: readonly Change[]) => void> = {
+  topic: adoptTopics,
+  'broker-defaults': adoptBrokers,
+  broker: adoptBrokers,
+  acl: adoptAcls,
+  quota: adoptQuotas,
+  scram(adoption, changes) {
+    for (const change of changes) adoption.leave(change, PASSWORD);
+  },
+};
+
+/** One round of edits that bring the files closer to the cluster. What they uncover takes a further round. */
+export function writeLiveValues({ files, clusters, desired, state, changes }: AdoptInput): Rewritten {
+  const editor = new Editor(files);
+  const left = new Map<Change, Obstacle>();
+  const sharing = new Sharing(desired.cluster?.name, clusters);
+  const adoption: Adoption = { editor, sharing, desired, state, leave: (change, why) => left.set(change, why) };
+  for (const [kind, adopt] of Object.entries(ADOPTERS)) {
+    adopt(adoption, changes.filter((change) => change.kind === kind));
+  }
+  return { texts: editor.results(), left };
+}
