@@ -111,7 +111,8 @@ function flawOf(start: Reading, end: Reading): Obstacle | undefined {
 
 function notAdopted(change: Change, { reason, hint }: Obstacle): Finding {
   const { kind, name: resource, source, sentence, action, fields } = change;
-  const left = sentence ?? (action === 'update' ? listOf(fields.map(({ path }) => path.replace(/^config\./, ''))) : 'it');
+  const left =
+    sentence ?? (action === 'update' ? listOf(fields.map(({ path }) => path.replace(/^config\./, ''))) : 'it');
   return warning('not-adopted', `Did not adopt ${left}: ${reason}`, { kind, resource, hint, source });
 }
 

@@ -87,17 +87,23 @@ function entryFor(adoption: Adoption, principal: string, homes: readonly Draft[]
 
 function addGrants(adoption: Adoption, entry: Place, acls: readonly Acl[]): Obstacle | undefined {
   const lists: [string, readonly Value[]][] = Object.entries(foldGrants(acls));
-  const obstacle = lists.map(([key]) => below(entry, key)).find((list) => nodeAt(list)?.anchored && !nodeAt(list)?.alias);
+  const obstacle = lists
+    .map(([key]) => below(entry, key))
+    .find((list) => nodeAt(list)?.anchored && !nodeAt(list)?.alias);
   if (obstacle) return adoption.sharing.obstacle(obstacle);
   for (const [key, items] of lists) adoption.editor.append(below(entry, key), items.map(writeInline));
   return undefined;
 }
 
 export function adoptAcls(adoption: Adoption, changes: readonly Change[]): void {
-  removeGrants(adoption, changes.filter(({ action }) => action === 'create'));
+  removeGrants(
+    adoption,
+    changes.filter(({ action }) => action === 'create'),
+  );
   const homes = homesFor(adoption, 'principals');
   const byPrincipal = new Map<string, Change[]>();
-  for (const change of changes) if (change.action === 'delete') listAt(byPrincipal, aclOf(change).principal).push(change);
+  for (const change of changes)
+    if (change.action === 'delete') listAt(byPrincipal, aclOf(change).principal).push(change);
   for (const [principal, extra] of byPrincipal) {
     const deleted = adoption.desired.access?.principals.get(principal)?.deleted;
     const entry = deleted ? undefined : entryFor(adoption, principal, homes);

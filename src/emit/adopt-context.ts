@@ -42,7 +42,10 @@ export function writeValue(
 
 /** The documents that a new entry could join: first those with its section, then the one with `manage`. */
 export function homesFor({ editor, sharing }: Adoption, section: string): Draft[] {
-  const open = editor.drafts.filter((draft) => draft.root?.anchored === false && sharing.holdsHere({ draft, path: [] }));
-  const having = (key: string): Draft[] => open.filter(({ root }) => child(root, key) && !child(root, section)?.anchored);
+  const open = editor.drafts.filter(
+    (draft) => draft.root?.anchored === false && sharing.holdsHere({ draft, path: [] }),
+  );
+  const having = (key: string): Draft[] =>
+    open.filter(({ root }) => child(root, key) && !child(root, section)?.anchored);
   return [...having(section), ...having('manage')];
 }

@@ -51,7 +51,9 @@ export class Sharing {
   obstacle(place: Place): Obstacle | undefined {
     const nodes = nodesTo(place);
     // What lies behind an alias or a merge is copied, never edited.
-    const copiedFrom = nodes.findIndex((node, depth) => node.alias || isMerged(nodes[depth - 1], place.path[depth - 1]));
+    const copiedFrom = nodes.findIndex(
+      (node, depth) => node.alias || isMerged(nodes[depth - 1], place.path[depth - 1]),
+    );
     if (nodes.slice(0, copiedFrom < 0 ? undefined : copiedFrom).some((node) => node.anchored)) return ANCHOR;
     if (place.path[0] === 'profiles') return PROFILE;
     const node = nodeAt(place);

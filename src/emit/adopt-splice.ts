@@ -1,5 +1,14 @@
 import { child, type Span, type YamlEntry, type YamlList, type YamlMap, type YamlNode } from '../model/yaml.ts';
-import { blockLines, type Content, type Edits, flowEntries, flowText, MERGE_KEY, overlaid, REMOVE } from './adopt-edit.ts';
+import {
+  blockLines,
+  type Content,
+  type Edits,
+  flowEntries,
+  flowText,
+  MERGE_KEY,
+  overlaid,
+  REMOVE,
+} from './adopt-edit.ts';
 
 interface Splice extends Span {
   readonly text: string;
@@ -27,7 +36,11 @@ export class Splicer {
 
   addDocument(edits: Edits): void {
     const lines = ['---', ...blockLines(edits, this.step), ''];
-    this.replace(this.text.length, this.text.length, (/[\r\n]$/.test(this.text) ? '' : this.eol) + lines.join(this.eol));
+    this.replace(
+      this.text.length,
+      this.text.length,
+      (/[\r\n]$/.test(this.text) ? '' : this.eol) + lines.join(this.eol),
+    );
   }
 
   /** Splices at one offset keep their order, which puts a nested map's new entries before its parent's. */
@@ -103,7 +116,12 @@ export class Splicer {
     });
     const added = [...edits.values()].filter((items) => Array.isArray(items)).flat();
     if (list.flow) this.editFlow(list, members, added);
-    else this.editBlock(list, members, added.map((item) => `- ${item}`));
+    else
+      this.editBlock(
+        list,
+        members,
+        added.map((item) => `- ${item}`),
+      );
   }
 
   private editBlock(collection: Span, members: readonly Member[], lines: readonly string[]): void {

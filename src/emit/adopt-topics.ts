@@ -9,7 +9,10 @@ import { writeInline } from './yaml.ts';
 
 const MISSING: Obstacle = { reason: 'it is missing from the cluster', hint: 'Apply to create it, or remove its entry' };
 const DELETED: Obstacle = { reason: 'it is declared deleted', hint: 'Apply to delete it, or remove `deleted: true`' };
-const PLACEMENT: Obstacle = { reason: 'its replicas are not where `placement` wants them', hint: 'Edit `placement` by hand' };
+const PLACEMENT: Obstacle = {
+  reason: 'its replicas are not where `placement` wants them',
+  hint: 'Edit `placement` by hand',
+};
 const SECRET: Obstacle = { reason: 'Kafka hides its value', hint: 'Edit the file by hand, or apply' };
 
 function adoptField(adoption: Adoption, change: Change, field: Field, layers: readonly Place[]): Obstacle | undefined {

@@ -42,7 +42,10 @@ export function writeLiveValues({ files, clusters, desired, state, changes }: Ad
   const sharing = new Sharing(desired.cluster?.name, clusters);
   const adoption: Adoption = { editor, sharing, desired, state, leave: (change, why) => left.set(change, why) };
   for (const [kind, adopt] of Object.entries(ADOPTERS)) {
-    adopt(adoption, changes.filter((change) => change.kind === kind));
+    adopt(
+      adoption,
+      changes.filter((change) => change.kind === kind),
+    );
   }
   return { texts: editor.results(), left };
 }

@@ -55,18 +55,54 @@ const TWO = 'clusters: {dev: {vars: {keep: 1d}}, prod: {vars: {keep: 1d}}}\n';
 
 describe('a topic', () => {
   it.each([
-    ['a value', 'a:\n    config:\n      retention.ms:   "7d" # why\n', 'retention.ms: 259200000', 'a:\n    config:\n      retention.ms:   3d # why\n'],
-    ['a new key', 'a:\n    config:\n      flush.ms: 1s # why\n\n  # end\n', 'flush.ms: 1s, segment.bytes: 2097152', 'a:\n    config:\n      flush.ms: 1s # why\n      segment.bytes: 2MiB\n\n  # end\n'],
+    [
+      'a value',
+      'a:\n    config:\n      retention.ms:   "7d" # why\n',
+      'retention.ms: 259200000',
+      'a:\n    config:\n      retention.ms:   3d # why\n',
+    ],
+    [
+      'a new key',
+      'a:\n    config:\n      flush.ms: 1s # why\n\n  # end\n',
+      'flush.ms: 1s, segment.bytes: 2097152',
+      'a:\n    config:\n      flush.ms: 1s # why\n      segment.bytes: 2MiB\n\n  # end\n',
+    ],
     ['a topic without a body', 'a: # bare', 'flush.ms: 1000', 'a: # bare\n    config:\n      flush.ms: 1s'],
     ['a null body', 'a: ~\n', 'flush.ms: 1000', 'a:\n    config:\n      flush.ms: 1s\n'],
-    ['a body that ends in a block of text', 'a:\n    description: |\n      Two\n      lines\n\n', 'flush.ms: 1s', 'a:\n    description: |\n      Two\n      lines\n    config:\n      flush.ms: 1s\n\n'],
-    ['a removed key', 'a:\n    config:\n      flush.ms: 1s\n      # kept\n      segment.ms: 1h\n', 'segment.ms: 1h', 'a:\n    config:\n      # kept\n      segment.ms: 1h\n'],
+    [
+      'a body that ends in a block of text',
+      'a:\n    description: |\n      Two\n      lines\n\n',
+      'flush.ms: 1s',
+      'a:\n    description: |\n      Two\n      lines\n    config:\n      flush.ms: 1s\n\n',
+    ],
+    [
+      'a removed key',
+      'a:\n    config:\n      flush.ms: 1s\n      # kept\n      segment.ms: 1h\n',
+      'segment.ms: 1h',
+      'a:\n    config:\n      # kept\n      segment.ms: 1h\n',
+    ],
     ['the last key', 'a:\n    config:\n      flush.ms: 1s\n', '', 'a:\n    config: {}\n'],
-    ['flow style', 'a: {config: { flush.ms: 1s, segment.ms: 1h }}\n', 'segment.ms: 1h, cleanup.policy: "compact,delete"', 'a: {config: { segment.ms: 1h, cleanup.policy: "compact,delete" }}\n'],
-    ['a list', 'a:\n    config:\n      cleanup.policy:\n        - compact\n        - delete\n', 'cleanup.policy: delete', 'a:\n    config:\n      cleanup.policy: delete\n'],
-    ['64 bits', 'a: {}\n', 'flush.messages: 9223372036854775807', 'a: {config: {flush.messages: "9223372036854775807"}}\n'],
+    [
+      'flow style',
+      'a: {config: { flush.ms: 1s, segment.ms: 1h }}\n',
+      'segment.ms: 1h, cleanup.policy: "compact,delete"',
+      'a: {config: { segment.ms: 1h, cleanup.policy: "compact,delete" }}\n',
+    ],
+    [
+      'a list',
+      'a:\n    config:\n      cleanup.policy:\n        - compact\n        - delete\n',
+      'cleanup.policy: delete',
+      'a:\n    config:\n      cleanup.policy: delete\n',
+    ],
+    [
+      '64 bits',
+      'a: {}\n',
+      'flush.messages: 9223372036854775807',
+      'a: {config: {flush.messages: "9223372036854775807"}}\n',
+    ],
   ])('takes the live state of %s', (_, before, config, after) =>
-    expectAdopted(`topics:\n  ${before}`, live(config), `topics:\n  ${after}`));
+    expectAdopted(`topics:\n  ${before}`, live(config), `topics:\n  ${after}`),
+  );
 
   it('keeps a byte order mark, CRLF and the indentation', () =>
     expectAdopted(
@@ -100,8 +136,16 @@ describe('a topic', () => {
   it('builds on an alias or a merge, and leaves the anchor alone', async () => {
     const anchors = 'x-base: &base\n  config: &config {flush.ms: 1s, segment.ms: 1h}\ntopics:\n  a:\n';
     const config = live('flush.ms: 2s, segment.ms: 1h');
-    await expectAdopted(`${anchors}    config: *config\n`, config, `${anchors}    config:\n      <<: *config\n      flush.ms: 2s\n`);
-    await expectAdopted(`${anchors}    <<: *base\n`, config, `${anchors}    <<: *base\n    config:\n      flush.ms: 2s\n      segment.ms: 1h\n`);
+    await expectAdopted(
+      `${anchors}    config: *config\n`,
+      config,
+      `${anchors}    config:\n      <<: *config\n      flush.ms: 2s\n`,
+    );
+    await expectAdopted(
+      `${anchors}    <<: *base\n`,
+      config,
+      `${anchors}    <<: *base\n    config:\n      flush.ms: 2s\n      segment.ms: 1h\n`,
+    );
   });
 
   it.each([
@@ -139,9 +183,11 @@ describe('a topic', () => {
 
 describe('brokers and access', () => {
   it('adopts broker configs, as an override among several clusters', async () => {
-    const brokers = (days: number, threads: number) => `brokerDefaults:\n  log.retention.ms: ${days}d\nbrokers:\n  2: {log.cleaner.threads: ${threads}}\n`;
+    const brokers = (days: number, threads: number) =>
+      `brokerDefaults:\n  log.retention.ms: ${days}d\nbrokers:\n  2: {log.cleaner.threads: ${threads}}\n`;
     await expectAdopted(brokers(7, 1), brokers(3, 2), brokers(3, 2));
-    const override = 'overrides:\n  prod:\n    brokerDefaults:\n      log.retention.ms: 3d\n    brokers:\n      2:\n        log.cleaner.threads: 2\n';
+    const override =
+      'overrides:\n  prod:\n    brokerDefaults:\n      log.retention.ms: 3d\n    brokers:\n      2:\n        log.cleaner.threads: 2\n';
     await expectAdopted(TWO + brokers(7, 1), brokers(3, 2), TWO + brokers(7, 1) + override, 'prod');
   });
 
@@ -167,7 +213,10 @@ describe('brokers and access', () => {
   });
 
   it('takes in all of a principal’s ACLs once it has to declare one', async () => {
-    const result = await adopt('topics: {a: {producers: []}}', 'topics: {a: }\nprincipals: {"User:p": {produces: [a], groups: [g]}}');
+    const result = await adopt(
+      'topics: {a: {producers: []}}',
+      'topics: {a: }\nprincipals: {"User:p": {produces: [a], groups: [g]}}',
+    );
     expect(result.text).toContain('produces: [a]\n    groups: [g]');
     expect(result.left).toEqual([]);
   });
@@ -206,8 +255,15 @@ it('leaves no drift on this cluster and no change on the other, whatever the lay
   const keys = fc.constantFrom('flush.ms', 'segment.ms', 'retention.ms');
   const config = fc.dictionary(keys, fc.constantFrom('1h', '2d'), { noNullPrototype: true });
   const layer = fc.record({ config }, { requiredKeys: [], noNullPrototype: true });
-  const entry = fc.record({ config, overrides: fc.record({ prod: layer, dev: layer }, { requiredKeys: [] }) }, { requiredKeys: [] });
-  const style = fc.record({ collectionStyle: fc.constantFrom('block', 'flow'), indent: fc.constantFrom(2, 4), lineWidth: fc.constantFrom(30, 0) });
+  const entry = fc.record(
+    { config, overrides: fc.record({ prod: layer, dev: layer }, { requiredKeys: [] }) },
+    { requiredKeys: [] },
+  );
+  const style = fc.record({
+    collectionStyle: fc.constantFrom('block', 'flow'),
+    indent: fc.constantFrom(2, 4),
+    lineWidth: fc.constantFrom(30, 0),
+  });
   const property = fc.asyncProperty(
     fc.tuple(entry, fc.option(entry), entry),
     fc.tuple(layer, layer, layer),
@@ -215,11 +271,19 @@ it('leaves no drift on this cluster and no change on the other, whatever the lay
     fc.constantFrom('\n', '\r\n'),
     fc.boolean(),
     async ([profile, a, b], [liveA, liveB, liveC], options, eol, several) => {
-      const strip = (item) => (several || !item?.overrides ? item : { ...item, overrides: { prod: item.overrides.prod } });
+      const strip = (item) =>
+        several || !item?.overrides ? item : { ...item, overrides: { prod: item.overrides.prod } };
       const clusters = several ? { dev: null, prod: null } : { prod: null };
-      const document = { clusters, manage: { topics: ['*'] }, profiles: { default: strip(profile) }, topics: { a: strip(a), b: strip(b) } };
+      const document = {
+        clusters,
+        manage: { topics: ['*'] },
+        profiles: { default: strip(profile) },
+        topics: { a: strip(a), b: strip(b) },
+      };
       const text = stringify(document, { ...options, aliasDuplicateObjects: false }).replaceAll('\n', eol);
-      const state = await clusterLike(JSON.stringify({ topics: { a: liveA, b: liveB, c: { ...liveC, partitions: 1 } } }));
+      const state = await clusterLike(
+        JSON.stringify({ topics: { a: liveA, b: liveB, c: { ...liveC, partitions: 1 } } }),
+      );
       const cwd = tempFolder({ 'kafka.yaml': text });
       expect((await adoptDrift(await driftIn(cwd, state, 'prod'))).findings).toEqual([]);
       expect((await driftIn(cwd, state, 'prod')).plan.changes).toEqual([]);

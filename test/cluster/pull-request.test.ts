@@ -1,0 +1,142 @@
+import { readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { forgeStandIn, gitRepository, isInstalled, runAction } from '../support/ci.ts';
+import { eventually, kplan, ROOT, sharedCluster, start, tempFolder, uniqueName, witness } from '../support/index.ts';
+
+const DAY = 86_400_000;
+
+/** A team with a repository, a topic of its own on the shared cluster, and hands that can change that topic. */
+async function team() {
+  const { bootstrap } = sharedCluster();
+  const prefix = uniqueName('story');
+  const orders = `${prefix}.orders`;
+  const kafka = witness(bootstrap);
+  const repository = gitRepository();
+  const file = (partitions: number, retention: string) => `# Owned by the shop team
+clusters:
+  prod: {bootstrap: "${bootstrap}"}
+manage:
+  topics: [${prefix}.*]
+topics:
+  ${orders}:
+    partitions: ${partitions}
+    replicationFactor: 1
+    config:
+      retention.ms: ${retention} # agreed with legal
+`;
+  const run = (...args: string[]) => kplan(args, { cwd: repository.cwd });
+  const expectLive = (partitions: number, days: number) =>
+    eventually(async () => {
+      expect((await kafka.describeTopic(orders)).partitions).toHaveLength(partitions);
+      expect(await kafka.topicOverrides(orders)).toEqual({ 'retention.ms': String(days * DAY) });
+    });
+  const changeByHand = async (days: number) => {
+    await kafka.alterTopicConfig(orders, { 'retention.ms': days * DAY });
+    await eventually(async () => expect((await run('drift')).stdout).toContain(`live ${days}d`));
+  };
+  return { ...repository, forge: await forgeStandIn(), kafka, prefix, orders, file, run, expectLive, changeByHand };
+}
+
+it('plays the whole story: edit, plan, merge, apply, a change by hand, drift, adopt, clean', async () => {
+  const { cwd, git, commit, shallowClone, forge, kafka, prefix, orders, file, run, expectLive, changeByHand } =
+    await team();
+  const action = (command: string, base?: string) =>
+    runAction({ cwd, api: forge.url, inputs: { command, 'keep-drift': 'true' }, pull: base ? { base } : undefined });
+  const merge = async () => {
+    git('switch', 'main');
+    git('merge', '--no-ff', '--message=merge', 'edit');
+    expect(await action('apply')).toMatchObject({ status: 0, summary: expect.stringContaining('Apply complete') });
+    forge.lastApplied = git('rev-parse', 'HEAD');
+  };
+  const propose = (text: string) => {
+    git('switch', '--force-create', 'edit');
+    commit({ 'kafka.yaml': text });
+  };
+
+  // The first pull request adds the file.
+  const empty = commit();
+  propose(file(2, '7d'));
+  expect((await action('plan', empty)).status).toBe(0);
+  expect(forge.comments[0].body).toContain(`+ topic ${orders}`);
+  expect(await kafka.listTopics()).not.toContain(orders);
+  await merge();
+  await expectLive(2, 7);
+
+  // An incident: retention is raised by hand. The next edit is told apart from it, and its merge leaves it alone.
+  await changeByHand(30);
+  propose(file(4, '7d'));
+  const { stdout } = await run('--base', 'main');
+  expect(stdout).toMatch(/partitions +2 +-> 4 {2}# this edit\n/);
+  expect(stdout).toMatch(/retention.ms +30d -> 7d {2}# drift/);
+  expect((await action('plan', git('rev-parse', 'main'))).status).toBe(0);
+  expect(forge.comments).toHaveLength(1);
+  expect(forge.comments[0].body).toContain('Plan: 0 to add, 1 to change');
+  await merge();
+  await expectLive(4, 30);
+
+  // An edit to the drifted field shows all three values. Without a cluster, diff still catches a decrease.
+  propose(file(4, '14d'));
+  expect((await run('--base', 'main', '--keep-drift')).stdout).toMatch(/30d -> 14d {2}# .*7d/);
+  commit({ 'kafka.yaml': file(1, '1d') });
+  const offline = await run('diff', 'main', '--format', 'json');
+  expect([offline.status, offline.json.cluster.id]).toEqual([1, null]);
+  expect(offline.json.findings.map(({ code }) => code)).toEqual(
+    expect.arrayContaining(['partition-decrease', 'data-loss']),
+  );
+  commit({ 'kafka.yaml': file(4, '7d').replace(orders, `${prefix}.renamed`) });
+  expect((await run('diff', 'main')).stdout).toContain('deleted: true');
+  const shallow = await kplan(['--base', 'origin/main'], { cwd: shallowClone() });
+  expect([shallow.status, shallow.stdout + shallow.stderr]).toEqual([1, expect.stringContaining('git fetch')]);
+  git('switch', 'main');
+
+  // The nightly job finds the raised retention and a stray topic; adopting them makes everything clean.
+  await kafka.createTopics([{ name: `${prefix}.stray`, config: { 'cleanup.policy': 'compact' } }]);
+  const nightly = await eventually(async () => {
+    const result = await action('drift');
+    expect(result.summary).toContain('Drift: 1 changed, 0 missing, 1 not declared');
+    return result;
+  });
+  expect([nightly.status, nightly.log]).toEqual([2, expect.stringContaining('::warning file=kafka.yaml')]);
+  const adopted = await run('drift', '--adopt');
+  expect([adopted.status, adopted.stdout]).toEqual([0, expect.stringContaining('+      retention.ms: 30d # agreed')]);
+  expect(readFileSync(join(cwd, 'kafka.yaml'), 'utf8')).toBe(
+    `${file(4, '30d')}  ${prefix}.stray:\n    partitions: 1\n    replicationFactor: 1\n    config:\n      cleanup.policy: compact\n`,
+  );
+  expect((await run('drift')).status).toBe(0);
+  expect((await run('--detailed-exitcode')).status).toBe(0);
+});
+
+it.skipIf(!isInstalled('curl'))('runs the scripts of the GitLab jobs', async () => {
+  const { cwd, commit, forge, file, run, expectLive, changeByHand } = await team();
+  await run('init', '--ci', 'gitlab');
+  const jobs = parse(readFileSync(join(cwd, '.gitlab/kplan.yml'), 'utf8'));
+  const bin = tempFolder();
+  for (const name of ['kplan', 'kapply']) symlinkSync(join(ROOT, 'bin', `${name}.js`), join(bin, name));
+  const runner = { PATH: `${bin}:${process.env.PATH}`, CI_PROJECT_DIR: cwd, CI_PROJECT_ID: '1', CI_JOB_TOKEN: 't0ken' };
+  const job = (name: string, env = {}) =>
+    start('bash', ['-eo', 'pipefail', '-c', jobs[name].script.join('\n')], {
+      cwd,
+      env: { ...runner, CI_API_V4_URL: forge.url, CI_PIPELINE_SOURCE: 'push', no_proxy: '127.0.0.1', ...env },
+    }).result;
+
+  const first = commit({ 'kafka.yaml': file(2, '7d') });
+  expect((await job('kafka-apply')).status).toBe(0);
+  forge.lastApplied = first;
+  await changeByHand(3);
+  expect((await job('kafka-drift')).status).toBe(2);
+
+  commit({ 'kafka.yaml': file(1, '7d') });
+  for (const source of ['1', '2']) {
+    const request = { CI_MERGE_REQUEST_PROJECT_ID: '1', CI_MERGE_REQUEST_SOURCE_PROJECT_ID: source };
+    expect((await job('kafka-plan', { ...request, CI_MERGE_REQUEST_DIFF_BASE_SHA: first })).status).toBe(1);
+    expect(readFileSync(join(cwd, 'kplan-report.json'), 'utf8')).toContain('kplan/partition-decrease');
+  }
+
+  commit({ 'kafka.yaml': file(4, '7d') });
+  expect((await job('kafka-apply')).status).toBe(0);
+  await expectLive(4, 3);
+  expect((await job('kafka-apply', { CI_PIPELINE_SOURCE: 'web' })).status).toBe(0);
+  await expectLive(4, 7);
+});

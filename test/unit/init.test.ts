@@ -1,0 +1,82 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { parseRepository } from '../../src/emit/init-repository.ts';
+import { gitRepository, isInstalled } from '../support/ci.ts';
+import { kplan, ROOT, start, tempFolder, writeFiles } from '../support/commands.ts';
+
+const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
+const WORKFLOW = '.github/workflows/kafka.yml';
+const init = (cwd: string, ...args: string[]) => kplan(['init', '--repository', 'acme/kplan@v1', ...args], { cwd });
+
+describe('kplan init', () => {
+  it('writes a valid starter whose schema line leads to the schema', async () => {
+    const cwd = tempFolder();
+    expect((await init(cwd, '--ci', 'none')).status).toBe(0);
+    const schema = /^# yaml-language-server: \$schema=(.*)/.exec(read(cwd, 'kafka.yaml'))?.[1] ?? '';
+    expect(JSON.parse(read(cwd, schema))).toEqual(JSON.parse(read(ROOT, 'schemas/file.schema.json')));
+    expect((await kplan(['validate', '--format', 'json'], { cwd })).json.findings).toEqual([]);
+    expect(existsSync(join(cwd, '.github'))).toBe(false);
+  });
+
+  it('overwrites nothing, and does not hide a kafka/ folder', async () => {
+    const mine = { 'kafka/a.yaml': '# mine', [WORKFLOW]: '# mine', '.gitlab-ci.yml': '# mine' };
+    const cwd = tempFolder(mine);
+    expect((await init(cwd)).stdout).toContain(`Kept     ${WORKFLOW}`);
+    expect((await init(cwd, '--ci', 'gitlab')).stdout).toContain('Add this to .gitlab-ci.yml');
+    for (const name of Object.keys(mine)) expect(read(cwd, name)).toBe('# mine');
+    expect(existsSync(join(cwd, 'kafka.yaml'))).toBe(false);
+  });
+
+  it('gives only the apply job the login that writes, one run at a time', async () => {
+    const repository = gitRepository();
+    repository.commit({ 'infra/README': '' });
+    repository.git('branch', '--move', 'master');
+    repository.git('switch', '--create', 'feature');
+    await init(join(repository.cwd, 'infra'));
+    const { on, jobs } = parse(read(repository.cwd, WORKFLOW));
+    expect(on.push.branches).toEqual(['master']);
+    expect(jobs.apply).toMatchObject({ environment: 'kafka', concurrency: { 'cancel-in-progress': false } });
+    const known = Object.keys(parse(read(ROOT, 'action.yml')).inputs);
+    for (const [name, { steps }] of Object.entries(jobs)) {
+      expect(steps[1]).toMatchObject({ uses: 'acme/kplan@v1', with: { 'working-directory': 'infra' } });
+      expect(known).toEqual(expect.arrayContaining(Object.keys(steps[1].with)));
+      expect(steps[1].with['client-properties']).toContain(name === 'apply' ? 'WRITE' : 'READ');
+    }
+  });
+
+  it.skipIf(!isInstalled('actionlint'))(
+    'writes a workflow that passes actionlint, with the action’s inputs',
+    async () => {
+      const { cwd } = gitRepository();
+      await init(cwd);
+      // As a local action, actionlint checks action.yml and the inputs that the workflow gives it.
+      const local = read(cwd, WORKFLOW).replaceAll('acme/kplan@v1', './kplan');
+      writeFiles(cwd, { '.github/workflows/local.yml': local, 'kplan/action.yml': read(ROOT, 'action.yml') });
+      expect(await start('actionlint', [], { cwd }).result).toMatchObject({ status: 0, stdout: '' });
+    },
+  );
+
+  it('refuses a repository that it cannot use, and writes nothing', async () => {
+    const cwd = tempFolder();
+    for (const repository of ['a/b; rm -rf', 'https://git.example.com/a/b']) {
+      expect((await kplan(['init', '--repository', repository], { cwd })).status).toBe(1);
+    }
+    expect(existsSync(join(cwd, 'kafka.yaml'))).toBe(false);
+  });
+});
+
+it.each([
+  ['acme/kplan', { url: 'https://github.com/acme/kplan.git', slug: 'acme/kplan', ref: 'main' }],
+  ['git@github.com:acme/kplan.git', { url: 'https://github.com/acme/kplan.git', slug: 'acme/kplan', ref: 'main' }],
+  [
+    'git+ssh://git@git.example.com:2222/a/b/kplan.git#0a1b',
+    { url: 'https://git.example.com/a/b/kplan.git', ref: '0a1b' },
+  ],
+  ['https://ci:s3cret@git.example.com:8443/a/kplan#v1', { url: 'https://git.example.com:8443/a/kplan.git', ref: 'v1' }],
+  ['/srv/kplan', undefined],
+  ['git+file:///srv/kplan#0a1b', undefined],
+])('reads the repository %s', (text, expected) => {
+  expect(parseRepository(text)).toEqual(expected);
+});
