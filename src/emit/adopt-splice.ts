@@ -156,21 +156,21 @@ export class Splicer {
 
   private editValue(entry: YamlEntry, edit: Content, inFlow: boolean): void {
     const { value } = entry;
-    if (typeof edit === 'string') return this.setValue(entry, edit);
-    if (value.alias && value.kind === 'map' && edit instanceof Map) {
+    if (typeof edit === 'string') this.setValue(entry, edit);
+    else if (value.alias && value.kind === 'map' && edit instanceof Map) {
       const merged: Edits = new Map([[MERGE_KEY, this.text.slice(value.alias.offset, value.alias.end)]]);
       for (const [key, below] of edit) merged.set(key, overlaid(child(value, key), below));
-      return this.setCollection(entry, merged, inFlow);
-    }
-    if (value.alias || value.kind === 'scalar') {
-      return this.setCollection(entry, overlaid(value, edit), inFlow);
-    }
+      this.setCollection(entry, merged, inFlow);
+    } else if (value.alias || value.kind === 'scalar') this.setCollection(entry, overlaid(value, edit), inFlow);
+    else this.editCollection(entry, value, edit);
+  }
+
+  private editCollection(entry: YamlEntry, value: YamlMap | YamlList, edit: Edits | string[]): void {
     if (value.kind === 'list') this.editList(value, edit);
     else if (edit instanceof Map) this.editMap(value, edit);
-    if (!value.flow && isEmptied(value, edit)) {
-      const colon = this.afterColon(entry);
-      this.replace(colon, colon, value.kind === 'map' ? ' {}' : ' []');
-    }
+    if (value.flow || !isEmptied(value, edit)) return;
+    const colon = this.afterColon(entry);
+    this.replace(colon, colon, value.kind === 'map' ? ' {}' : ' []');
   }
 
   private afterColon({ key }: YamlEntry): number {
@@ -187,7 +187,10 @@ export class Splicer {
 
   /** Puts a new map or list in the place of a scalar or an alias. */
   private setCollection(entry: YamlEntry, edit: Content, inFlow: boolean): void {
-    if (inFlow || !(edit instanceof Map)) return this.setValue(entry, flowText(edit));
+    if (inFlow || !(edit instanceof Map)) {
+      this.setValue(entry, flowText(edit));
+      return;
+    }
     const { offset, end } = spanOf(entry.value);
     if (offset < end) this.replace(this.afterColon(entry), end, '');
     this.addLines(end, this.margin(spanOf(entry.key).offset) + this.step, blockLines(edit, this.step));

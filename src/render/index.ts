@@ -16,7 +16,7 @@ export interface RenderOptions {
 }
 
 /** The escapes read back as the same text, but a CI runner or a terminal sees nothing to obey in them. */
-function json(document: object): string {
+export function json(document: object): string {
   const text = JSON.stringify(document, null, 2).replace(
     /[\u007f-\u009f\p{Bidi_Control}\p{Zl}\p{Zp}]|#(?=#(?:vso)?\[)/giu,
     unicodeEscape,
