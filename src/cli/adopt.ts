@@ -1,11 +1,11 @@
 import { writeLiveValues } from '../emit/adopt.ts';
 import { patchBetween } from '../emit/adopt-patch.ts';
 import type { Obstacle } from '../emit/adopt-sharing.ts';
-import { KINDS } from '../kinds/index.ts';
+import { diffAll, PLAIN_DIFF } from '../kinds/index.ts';
 import { type Choice, type Declaration, parseDeclaration, resolve } from '../manifest/index.ts';
 import type { Desired } from '../model/desired.ts';
 import { warning } from '../model/finding.ts';
-import { type Change, type Finding, isRefused, type Plan } from '../model/plan.ts';
+import { type Change, type Finding, type Plan } from '../model/plan.ts';
 import type { State } from '../model/state.ts';
 import { listOf } from '../model/words.ts';
 import { isRewritable, saveAll } from './adopt-save.ts';
@@ -51,11 +51,10 @@ class Adopter {
 
   async read(declaration: Declaration): Promise<Reading> {
     const { desired, findings } = await resolve(declaration, this.request);
-    const options = { listUndeclared: true, rebalance: false, rotate: [] };
-    const diffs = KINDS.map((kind) => kind.diff(desired, this.request.state, options));
-    const all = [...declaration.findings, ...findings, ...diffs.flatMap((diff) => diff.findings)];
+    const diff = diffAll(desired, this.request.state, { ...PLAIN_DIFF, listUndeclared: true });
+    const all = [...declaration.findings, ...findings, ...diff.findings];
     const errors = all.filter(({ level }) => level === 'error');
-    return { declaration, desired, changes: diffs.flatMap((diff) => diff.changes), errors };
+    return { declaration, desired, changes: diff.changes, errors };
   }
 
   /** Adopts as many of the subjects as read back soundly. */
@@ -119,7 +118,6 @@ function notAdopted(change: Change, { reason, hint }: Obstacle): Finding {
 /** Writes the live values into the files. The plan comes back with the patch, and a finding for each thing left. */
 export async function adoptDrift(request: AdoptRequest): Promise<Plan> {
   const { declaration, plan } = request;
-  if (isRefused(plan)) return { ...plan, patch: '' };
   const adopter = new Adopter(request);
   const subjects = new Set(plan.changes.map(subjectOf));
   const end = await adopter.adopt(await adopter.read(declaration), [...subjects]);

@@ -5,14 +5,14 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { adoptDrift } from '../../src/cli/adopt.ts';
-import { KINDS } from '../../src/kinds/index.ts';
+import { declareAll, diffAll, PLAIN_DIFF } from '../../src/kinds/index.ts';
 import { parseDeclaration, readSources, resolve } from '../../src/manifest/index.ts';
-import { known, OFFLINE } from '../../src/model/known.ts';
+import { known } from '../../src/model/known.ts';
 import { makePlan } from '../../src/model/plan.ts';
-import { blankState, type State } from '../../src/model/state.ts';
+import type { State } from '../../src/model/state.ts';
 import { tempFolder } from '../support/commands.ts';
 
-const OPTIONS = { listUndeclared: true, rebalance: false, rotate: [] };
+const OPTIONS = { ...PLAIN_DIFF, listUndeclared: true };
 
 async function desiredOf(text: string, cluster?: string) {
   const declaration = parseDeclaration([{ name: 'live.yaml', path: '/live.yaml', text }]);
@@ -24,8 +24,7 @@ async function desiredOf(text: string, cluster?: string) {
 /** A cluster that matches the declaration. */
 async function clusterLike(text: string, cluster?: string): Promise<State> {
   const desired = await desiredOf(text, cluster);
-  const state = Object.assign(blankState(OFFLINE), ...KINDS.map((kind) => kind.declare(desired)));
-  return { ...state, everyTopic: known(true) };
+  return { ...declareAll(desired), everyTopic: known(true) };
 }
 
 async function driftIn(cwd: string, live: State, cluster?: string, vars = {}) {
@@ -34,7 +33,7 @@ async function driftIn(cwd: string, live: State, cluster?: string, vars = {}) {
   expect([...declaration.findings, ...findings]).toEqual([]);
   const absent = [...desired.topics.keys()].map((name) => [name, known(null)] as const);
   const state = { ...live, topics: new Map([...absent, ...live.topics]) };
-  const changes = KINDS.flatMap((kind) => kind.diff(desired, state, OPTIONS).changes);
+  const { changes } = diffAll(desired, state, OPTIONS);
   return { declaration, desired, state, cluster, vars, plan: makePlan('drift', changes, []) };
 }
 
