@@ -16,8 +16,10 @@ function margins({ partitions }: TopicState, minimum: number): number[] {
 function consequence({ topic, next }: Touched, was: number, will: number): string | undefined {
   const [before, after] = [margins(topic, was), margins(next, will)];
   const stopped = before.filter((margin, index) => margin >= 0 && (after[index] ?? 0) < 0).length;
-  if (stopped > 0) return `stops acks=all writes to ${count(stopped, 'partition')} at once: too few replicas are in sync`;
-  const spare = (factor: number | undefined, minimum: number): number => (factor ? spareReplicas(factor, minimum) : Number.NaN);
+  if (stopped > 0)
+    return `stops acks=all writes to ${count(stopped, 'partition')} at once: too few replicas are in sync`;
+  const spare = (factor: number | undefined, minimum: number): number =>
+    factor ? spareReplicas(factor, minimum) : Number.NaN;
   const lastSpareGoes =
     (spare(topic.replicationFactor, was) > 0 && spare(next.replicationFactor, will) === 0) ||
     before.some((margin, index) => margin > 0 && after[index] === 0);
@@ -40,14 +42,23 @@ function riskOf(touched: Touched): Risk[] {
   const effect = consequence(touched, was, will);
   if (!effect) {
     const fewer = (next.replicationFactor ?? 0) < (topic.replicationFactor ?? 0);
-    return fewer ? [{ topic, judge: () => [warning('availability', `${words} keeps fewer copies of each record`, subject)] }] : [];
+    return fewer
+      ? [{ topic, judge: () => [warning('availability', `${words} keeps fewer copies of each record`, subject)] }]
+      : [];
   }
   const judge = (holdings: Holdings): Finding[] => {
     const records = recordsHeld(holdings);
-    if (ifKnown(records) === 0) return [warning('availability', `${words} ${effect}; the topic holds no records now`, subject)];
+    if (ifKnown(records) === 0)
+      return [warning('availability', `${words} ${effect}; the topic holds no records now`, subject)];
     const gap = [records, newMinimum].find((read): read is Unknown => read?.known === false);
     const details = gap && [`this assumes the worst: ${gap.detail}`];
-    return [blocked('availability', topic.name, detail, `${words} ${effect}`, { ...subject, details, impact: { records: ifKnown(records) } })];
+    return [
+      blocked('availability', topic.name, detail, `${words} ${effect}`, {
+        ...subject,
+        details,
+        impact: { records: ifKnown(records) },
+      }),
+    ];
   };
   return [{ topic, judge }];
 }

@@ -17,13 +17,18 @@ function effectOf({ key, before, after }: Cut, records: string): string {
   if (key === 'remote.storage.enable') return `drops the remote copy of ${records}`;
   if (key !== 'cleanup.policy') return `lets compaction remove ${records}`;
   const compacts = !hasPolicy(before, 'compact') && hasPolicy(after, 'compact');
-  return compacts ? `lets compaction remove ${records}, and every one without a key` : `lets retention expire ${records}, kept for good until now`;
+  return compacts
+    ? `lets compaction remove ${records}, and every one without a key`
+    : `lets retention expire ${records}, kept for good until now`;
 }
 
 function judgeCut({ topic, about }: Touched, cut: Cut, holdings: Holdings): Finding {
   const subject = about(CONFIG + cut.key);
   const block = (records: string, rest: Partial<Finding>): Finding =>
-    blocked('data-loss', topic.name, shiftDetail(cut), `${shiftWords(cut)} ${effectOf(cut, records)}`, { ...subject, ...rest });
+    blocked('data-loss', topic.name, shiftDetail(cut), `${shiftWords(cut)} ${effectOf(cut, records)}`, {
+      ...subject,
+      ...rest,
+    });
   const sizeIsRemote = isTiered(topic) && cut.by === 'size' && ifKnown(recordsHeld(holdings)) !== 0;
   const exposure = sizeIsRemote ? REMOTE_SIZE : exposureOf(topic, holdings, cut);
   if (!exposure.known) return block('records', { details: [`how many cannot be measured: ${exposure.detail}`] });
@@ -37,6 +42,10 @@ function judgeCut({ topic, about }: Touched, cut: Cut, holdings: Holdings): Find
 export const riskOfCuts: RiskCheck = (_, touched) =>
   touched.flatMap((one) =>
     cutsBetween(one.before, one.after, one.keys).map(
-      (cut): Risk => ({ topic: one.topic, age: cut.by === 'age' ? cut.limit : undefined, judge: (holdings) => [judgeCut(one, cut, holdings)] }),
+      (cut): Risk => ({
+        topic: one.topic,
+        age: cut.by === 'age' ? cut.limit : undefined,
+        judge: (holdings) => [judgeCut(one, cut, holdings)],
+      }),
     ),
   );

@@ -50,7 +50,9 @@ function rangesAtRisk(holdings: Holdings, { by, limit }: Pick<Cut, 'by' | 'limit
 /** A partition without a committed offset counts as unread. */
 function unreadBy(group: Group, topic: string, ranges: readonly Range[]): number {
   const committed = group.offsets.get(topic);
-  return sum(ranges.map(({ start, end }, partition) => Math.max(0, end - Math.max(start, committed?.get(partition) ?? start))));
+  return sum(
+    ranges.map(({ start, end }, partition) => Math.max(0, end - Math.max(start, committed?.get(partition) ?? start))),
+  );
 }
 
 function groupLine(group: Group, topic: string, unread: number): string {
@@ -76,8 +78,10 @@ export function exposureOf(topic: TopicState, holdings: Holdings, cut: Pick<Cut,
     .sort((left, right) => right.unread - left.unread || byText(left.group.id, right.group.id));
 
   const details = behind.slice(0, GROUPS_SHOWN).map(({ group, unread }) => groupLine(group, topic.name, unread));
-  if (behind.length > GROUPS_SHOWN) details.push(`${count(behind.length - GROUPS_SHOWN, 'more group has', 'more groups have')} not read some of them`);
-  if (!holdings.groups.complete.known) details.push(`there may be groups that cannot be seen: ${holdings.groups.complete.detail}`);
+  if (behind.length > GROUPS_SHOWN)
+    details.push(`${count(behind.length - GROUPS_SHOWN, 'more group has', 'more groups have')} not read some of them`);
+  if (!holdings.groups.complete.known)
+    details.push(`there may be groups that cannot be seen: ${holdings.groups.complete.detail}`);
   if (!holdings.sizes.known) details.push(`their size is not known: ${holdings.sizes.detail}`);
   const size = bytes === undefined ? '' : ` (about ${roughBytes(bytes)}${isTiered(topic) ? ', local only' : ''})`;
   const amount = `${records === total ? '' : `${digits(records)} of `}${count(total, 'record')}${size}`;

@@ -35,7 +35,9 @@ export const checkDeclaredNames: Check = ({ desired, before }) => {
     }
     if (desired?.manage.topics && !inScope(desired.manage, 'topics', name)) {
       const hint = 'Check that the topic is yours, and add it to manage.topics if so';
-      findings.push(warning('out-of-scope', 'The topic is declared here and lies outside manage.topics', { hint, ...here() }));
+      findings.push(
+        warning('out-of-scope', 'The topic is declared here and lies outside manage.topics', { hint, ...here() }),
+      );
     }
   }
   return findings;

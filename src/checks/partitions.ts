@@ -17,16 +17,24 @@ export const checkPartitionDecrease: Check = ({ changes }) =>
   });
 
 function keyOrder({ topic, next, before, after, about }: Touched, holdings: Holdings): Finding {
-  const compacted = shiftsOf(before, after, 'cleanup.policy').some((shift) => hasPolicy(shift.after, 'compact') ?? before.state.cluster.known);
+  const compacted = shiftsOf(before, after, 'cleanup.policy').some(
+    (shift) => hasPolicy(shift.after, 'compact') ?? before.state.cluster.known,
+  );
   const records = recordsHeld(holdings);
   if (!compacted || (records.known && records.value === 0)) {
-    return warning('key-order', "Keys will map to other partitions, so a key's new records may be read before its old ones", about('partitions'));
+    return warning(
+      'key-order',
+      "Keys will map to other partitions, so a key's new records may be read before its old ones",
+      about('partitions'),
+    );
   }
   const stored = records.known ? `its ${count(records.value, 'record')}` : 'its records';
   const message = `Keys will map to other partitions of this compacted topic, so old values among ${stored} will never be replaced or deleted`;
   return blocked('key-order', topic.name, `partitions=${topic.partitionCount}..${next.partitionCount}`, message, {
     ...about('partitions'),
-    ...(records.known ? { impact: { records: records.value } } : { details: [`how many cannot be measured: ${records.detail}`] }),
+    ...(records.known
+      ? { impact: { records: records.value } }
+      : { details: [`how many cannot be measured: ${records.detail}`] }),
   });
 }
 
@@ -40,4 +48,9 @@ function lateConsumers({ topic, about }: Touched, { groups }: Holdings): Finding
 export const riskOfGrowth: RiskCheck = (_, touched) =>
   touched
     .filter(({ topic, next }) => (next.partitionCount ?? 0) > (topic.partitionCount ?? Infinity))
-    .map((grown): Risk => ({ topic: grown.topic, judge: (holdings) => [keyOrder(grown, holdings), ...lateConsumers(grown, holdings)] }));
+    .map(
+      (grown): Risk => ({
+        topic: grown.topic,
+        judge: (holdings) => [keyOrder(grown, holdings), ...lateConsumers(grown, holdings)],
+      }),
+    );

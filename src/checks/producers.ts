@@ -9,7 +9,8 @@ const HAZARDS = [
   {
     key: 'cleanup.policy',
     code: 'keyless-writes',
-    applies: ({ before, after }: Shift): boolean => !hasPolicy(before, 'compact') && hasPolicy(after, 'compact') === true,
+    applies: ({ before, after }: Shift): boolean =>
+      !hasPolicy(before, 'compact') && hasPolicy(after, 'compact') === true,
     effect: 'makes writes without a key fail',
   },
   {

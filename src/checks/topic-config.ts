@@ -14,19 +14,32 @@ const MIN_SEGMENT_BYTES = 1_048_576;
 
 /** A broker's description, if it is Apache Kafka's own: only that lists the broker key behind every topic key. */
 function apacheBroker(state: State): DescribedConfig | undefined {
-  return [...state.brokers.values()].map((read) => ifKnown(read)?.described).find((described) => described?.has('process.roles'));
+  return [...state.brokers.values()]
+    .map((read) => ifKnown(read)?.described)
+    .find((described) => described?.has('process.roles'));
 }
 
 /** What depends on the cluster's release or vendor. */
-function releaseFinding(key: string, field: Field, broker: DescribedConfig | undefined, state: State): Finding | undefined {
+function releaseFinding(
+  key: string,
+  field: Field,
+  broker: DescribedConfig | undefined,
+  state: State,
+): Finding | undefined {
   const definition = TOPIC_CONFIGS.get(key);
   if (field.after === null) return undefined;
   if (definition?.brokerKey && broker && !broker.has(definition.brokerKey)) {
-    const why = definition.removedIn ? `was removed in Kafka ${definition.removedIn}` : 'needs a newer Kafka than this cluster runs';
+    const why = definition.removedIn
+      ? `was removed in Kafka ${definition.removedIn}`
+      : 'needs a newer Kafka than this cluster runs';
     return error('invalid-config', `${key} ${why}`, { hint: 'Remove the key' });
   }
   // That broker key marks Kafka 4.4, which enforces this minimum on topics. 4.0 does not.
-  if (key === 'segment.bytes' && Number(field.after) < MIN_SEGMENT_BYTES && broker?.has('max.decompressed.message.bytes')) {
+  if (
+    key === 'segment.bytes' &&
+    Number(field.after) < MIN_SEGMENT_BYTES &&
+    broker?.has('max.decompressed.message.bytes')
+  ) {
     return error('invalid-config', `${key} must be at least 1MiB on this cluster`, { hint: 'Raise the value' });
   }
   if (definition || field.before !== null || state.inherited.has(key)) return undefined;
@@ -67,7 +80,13 @@ export const checkIgnoredConfig: Check = ({ desired }) => {
     for (const [key, { origin }] of owner?.config ?? []) {
       if (found.has(key) || !ignored.matches(key)) continue;
       const hint = 'Remove the key here, or take it out of manage.ignoreConfig';
-      found.set(key, warning('ignored-config', `${key} is declared and also ignored, so it is never sent or compared`, { hint, ...at(origin) }));
+      found.set(
+        key,
+        warning('ignored-config', `${key} is declared and also ignored, so it is never sent or compared`, {
+          hint,
+          ...at(origin),
+        }),
+      );
     }
   }
   return [...found.values()];

@@ -16,12 +16,21 @@ export const checkUnseenTopics: Check = ({ before, after, changes }) => {
   const block = (code: LossCode, shift: Shift, effect: string): Finding[] => {
     const cause = defaults.get(shift.key);
     const message = `${shiftWords(shift)} ${effect} topics that this plan cannot see`;
-    return cause ? [blocked(code, cause.change.name, shiftDetail(shift), message, { details, ...about(cause.change, cause.field) })] : [];
+    return cause
+      ? [
+          blocked(code, cause.change.name, shiftDetail(shift), message, {
+            details,
+            ...about(cause.change, cause.field),
+          }),
+        ]
+      : [];
   };
   const [was, will] = [settingsOf(before), settingsOf(after)];
   const stricter = shiftsOf(was, will, MIN_ISR).find((shift) => Number(shift.after) > Number(shift.before));
   return [
-    ...cutsBetween(was, will, new Set(defaults.keys())).flatMap((cut) => block('data-loss', cut, 'may remove records from')),
+    ...cutsBetween(was, will, new Set(defaults.keys())).flatMap((cut) =>
+      block('data-loss', cut, 'may remove records from'),
+    ),
     ...(stricter ? block('availability', stricter, 'may stop writes to') : []),
   ];
 };

@@ -44,7 +44,9 @@ export function gate(findings: readonly Finding[], { consents, cluster, now, rep
     else if (!token) valid.set(value, consent);
     else if (token.lastDay < dayOf(now)) {
       const hint = 'Remove it. If the change is still to be made, the plan prints a new one';
-      remarks.push(warning('expired-token', `This token expired after ${token.lastDay}: ${value}`, { hint, ...at(origin) }));
+      remarks.push(
+        warning('expired-token', `This token expired after ${token.lastDay}: ${value}`, { hint, ...at(origin) }),
+      );
     } else if (names.includes(token.cluster)) valid.set(token.subject, consent);
   }
 
@@ -53,16 +55,20 @@ export function gate(findings: readonly Finding[], { consents, cluster, now, rep
     const { level, code, resource, token: subject } = finding;
     if (level !== 'blocked' || !subject) return finding;
     if (cluster.id === null) return { ...finding, level: 'warning', token: undefined };
-    const matches = [subject, `${code}:${resource}`, tokenWord(`${code}:${resource}`), code].flatMap((key) => valid.get(key) ?? []);
+    const matches = [subject, `${code}:${resource}`, tokenWord(`${code}:${resource}`), code].flatMap(
+      (key) => valid.get(key) ?? [],
+    );
     for (const consent of matches) used.add(consent);
-    const token = matches.find(({ value }) => parseToken(value))?.value ?? mintToken(subject, names[0] ?? 'unnamed', now);
+    const token =
+      matches.find(({ value }) => parseToken(value))?.value ?? mintToken(subject, names[0] ?? 'unnamed', now);
     return matches.length > 0 ? { ...finding, level: 'warning', allowed: true, token } : { ...finding, token };
   });
 
   for (const consent of reportsSpent ? valid.values() : []) {
     const { value, origin } = consent;
     const place = origin ? { hint: 'Remove it once its change is applied', ...at(origin) } : {};
-    if (!used.has(consent)) remarks.push(note('spent-token', `This token is spent, and allows nothing in this plan: ${value}`, place));
+    if (!used.has(consent))
+      remarks.push(note('spent-token', `This token is spent, and allows nothing in this plan: ${value}`, place));
   }
   return [...judged, ...remarks];
 }

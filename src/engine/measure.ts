@@ -6,7 +6,13 @@ import type { TopicState } from '../model/state.ts';
 
 type Offsets = Holdings['earliest'];
 
-const UNMEASURED: Holdings = { earliest: OFFLINE, latest: OFFLINE, boundary: OFFLINE, sizes: OFFLINE, groups: { items: [], complete: OFFLINE } };
+const UNMEASURED: Holdings = {
+  earliest: OFFLINE,
+  latest: OFFLINE,
+  boundary: OFFLINE,
+  sizes: OFFLINE,
+  groups: { items: [], complete: OFFLINE },
+};
 
 /** Each group under every topic that it has offsets or members on. */
 export function groupsByTopic(groups: Listing<Group>): Map<string, Group[]> {
@@ -20,15 +26,24 @@ export function groupsByTopic(groups: Listing<Group>): Map<string, Group[]> {
 }
 
 /** The bytes of each partition's largest replica. */
-export function partitionSizes(sizes: Known<ReplicaSizes>, topic: Pick<TopicState, 'name' | 'partitions'>): Known<number[]> {
+export function partitionSizes(
+  sizes: Known<ReplicaSizes>,
+  topic: Pick<TopicState, 'name' | 'partitions'>,
+): Known<number[]> {
   if (!sizes.known) return sizes;
-  const largest = topic.partitions.map((_, index) => Math.max(...(sizes.value.get(topic.name)?.get(index)?.values() ?? [])));
+  const largest = topic.partitions.map((_, index) =>
+    Math.max(...(sizes.value.get(topic.name)?.get(index)?.values() ?? [])),
+  );
   const missing = largest.findIndex((size) => size < 0);
   return missing < 0 ? known(largest) : unknown('no-answer', `no broker told the size of partition ${missing}`);
 }
 
 /** Measures only the topics at risk, all in one batch, and judges each risk. Without a reader nothing is known. */
-export async function judgeRisks(risks: readonly Risk[], reader: ClusterReader | undefined, now: number): Promise<Finding[]> {
+export async function judgeRisks(
+  risks: readonly Risk[],
+  reader: ClusterReader | undefined,
+  now: number,
+): Promise<Finding[]> {
   if (!reader || risks.length === 0) return risks.flatMap((risk) => risk.judge(UNMEASURED));
   const queries: OffsetQuery[] = [];
   const positions = new Map<string, number>();
@@ -38,14 +53,33 @@ export async function judgeRisks(risks: readonly Risk[], reader: ClusterReader |
     return positions.get(key) as number;
   };
   // Negative times mean something else to Kafka.
-  const boundaryOf = (age: number | undefined): OffsetQuery['at'] => (age === undefined ? 'latest' : Math.max(0, now - age));
-  const asked = risks.map(({ topic, age }) => [ask(topic, 'earliest'), ask(topic, 'latest'), ask(topic, boundaryOf(age))]);
+  const boundaryOf = (age: number | undefined): OffsetQuery['at'] =>
+    age === undefined ? 'latest' : Math.max(0, now - age);
+  const asked = risks.map(({ topic, age }) => [
+    ask(topic, 'earliest'),
+    ask(topic, 'latest'),
+    ask(topic, boundaryOf(age)),
+  ]);
   const topics = new Map(risks.map(({ topic }) => [topic.name, topic]));
-  const [offsets, sizes, groups] = await Promise.all([reader.offsets(queries), reader.sizes([...topics.values()]), reader.groups()]);
+  const [offsets, sizes, groups] = await Promise.all([
+    reader.offsets(queries),
+    reader.sizes([...topics.values()]),
+    reader.groups(),
+  ]);
   const readers = groupsByTopic(groups);
   return risks.flatMap(({ topic, judge }, index) => {
-    const [earliest, latest, boundary] = (asked[index] ?? []).map((position) => offsets[position]) as [Offsets, Offsets, Offsets];
+    const [earliest, latest, boundary] = (asked[index] ?? []).map((position) => offsets[position]) as [
+      Offsets,
+      Offsets,
+      Offsets,
+    ];
     const items = readers.get(topic.name) ?? [];
-    return judge({ earliest, latest, boundary, sizes: partitionSizes(sizes, topic), groups: { items, complete: groups.complete } });
+    return judge({
+      earliest,
+      latest,
+      boundary,
+      sizes: partitionSizes(sizes, topic),
+      groups: { items, complete: groups.complete },
+    });
   });
 }

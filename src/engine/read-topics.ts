@@ -12,20 +12,32 @@ const NOT_YET_THERE = unknown('no-answer', 'the brokers do not agree yet on whet
 
 function toTopicState({ name, id, internal, partitions }: TopicMetadata): TopicState {
   const fewest = partitions.reduce((least, { replicas }) => Math.min(least, replicas.length), Infinity);
-  return { name, id, internal, partitions, partitionCount: partitions.length, replicationFactor: fewest, overrides: UNREAD };
+  return {
+    name,
+    id,
+    internal,
+    partitions,
+    partitionCount: partitions.length,
+    replicationFactor: fewest,
+    overrides: UNREAD,
+  };
 }
 
 async function addByName(reader: ClusterReader, names: readonly string[], topics: Topics): Promise<void> {
   const missing = names.filter((name) => !topics.has(name));
   if (missing.length === 0) return;
   for (const [name, read] of await reader.topics(missing)) {
-    topics.set(name, mapKnown(read, (metadata) => metadata && toTopicState(metadata)));
+    topics.set(
+      name,
+      mapKnown(read, (metadata) => metadata && toTopicState(metadata)),
+    );
   }
 }
 
 async function addAll(reader: ClusterReader, topics: Topics): Promise<Known<true>> {
   const { items, complete } = await reader.allTopics();
-  for (const metadata of items) if (!topics.has(metadata.name)) topics.set(metadata.name, known(toTopicState(metadata)));
+  for (const metadata of items)
+    if (!topics.has(metadata.name)) topics.set(metadata.name, known(toTopicState(metadata)));
   return complete;
 }
 
@@ -64,7 +76,10 @@ export async function readTopics(reader: ClusterReader, needs: Needs, state: Sta
     await addByName(reader, names, topics);
   };
   const readOverrides = async (wanted: readonly string[], metadata?: Promise<void>): Promise<string[]> => {
-    const [read] = await Promise.all([wanted.length > 0 ? reader.topicOverrides(wanted, needs.topicKeys) : undefined, metadata]);
+    const [read] = await Promise.all([
+      wanted.length > 0 ? reader.topicOverrides(wanted, needs.topicKeys) : undefined,
+      metadata,
+    ]);
     for (const [key, value] of read?.inherited ?? []) inherited.set(key, value);
     return wanted.filter((name) => !attach(topics, name, read?.byTopic.get(name)));
   };

@@ -1,6 +1,15 @@
-import type { Broker, ClusterReader, ConfigSource, DescribedConfig } from '../model/cluster.ts';
+import type { Broker, ClusterInfo, ClusterReader, ConfigSource, DescribedConfig } from '../model/cluster.ts';
 import { ifKnown, isUnread, type Known, known, mapKnown, UNREAD } from '../model/known.ts';
-import { type BrokerState, blankState, type DynamicConfig, existingTopic, existingTopics, type Needs, type State, targetsByTopic } from '../model/state.ts';
+import {
+  type BrokerState,
+  blankState,
+  type DynamicConfig,
+  existingTopic,
+  existingTopics,
+  type Needs,
+  type State,
+  targetsByTopic,
+} from '../model/state.ts';
 import { readTopics } from './read-topics.ts';
 
 type Section = 'fencedBrokers' | 'reassignments' | 'acls' | 'quotas' | 'scram';
@@ -15,24 +24,38 @@ function dynamicKeys(described: DescribedConfig, layer: ConfigSource): DynamicCo
   return dynamic;
 }
 
-async function readBrokerConfigs(reader: ClusterReader): Promise<Pick<State, 'brokerDefaults' | 'brokers'>> {
-  const readBroker = async ({ id }: Broker): Promise<[number, Known<BrokerState>]> =>
-    [id, mapKnown(await reader.brokerConfig(id), (described) => ({ described, dynamic: dynamicKeys(described, 'broker') }))];
-  const [defaults, brokers] = await Promise.all([reader.brokerDefaults(), reader.info().then((info) => Promise.all(info.brokers.map(readBroker)))]);
-  return { brokerDefaults: mapKnown(defaults, (described) => dynamicKeys(described, 'cluster-default')), brokers: new Map(brokers) };
+async function readBrokerConfigs(
+  reader: ClusterReader,
+  info: Promise<ClusterInfo>,
+): Promise<Pick<State, 'brokerDefaults' | 'brokers'>> {
+  const readBroker = async ({ id }: Broker): Promise<[number, Known<BrokerState>]> => [
+    id,
+    mapKnown(await reader.brokerConfig(id), (described) => ({ described, dynamic: dynamicKeys(described, 'broker') })),
+  ];
+  const [defaults, brokers] = await Promise.all([
+    reader.brokerDefaults(),
+    info.then(({ brokers }) => Promise.all(brokers.map(readBroker))),
+  ]);
+  return {
+    brokerDefaults: mapKnown(defaults, (described) => dynamicKeys(described, 'cluster-default')),
+    brokers: new Map(brokers),
+  };
 }
 
 /** Without the brokers' configs, a topic's own description tells what lies under an override that every topic has. */
 async function withUnderlyingValues(reader: ClusterReader, state: State): Promise<State> {
   const witnesses = new Map<string, string>();
   for (const topic of existingTopics(state)) {
-    for (const key of ifKnown(topic.overrides)?.keys() ?? []) if (!state.inherited.has(key)) witnesses.set(key, topic.name);
+    for (const key of ifKnown(topic.overrides)?.keys() ?? [])
+      if (!state.inherited.has(key)) witnesses.set(key, topic.name);
   }
   if (witnesses.size === 0) return state;
   const described = await reader.topicConfigs([...new Set(witnesses.values())]);
   const inherited = new Map(state.inherited);
   for (const [key, name] of witnesses) {
-    const value = ifKnown(described.get(name))?.get(key)?.synonyms.find(({ source }) => source !== 'topic')?.value;
+    const value = ifKnown(described.get(name))
+      ?.get(key)
+      ?.synonyms.find(({ source }) => source !== 'topic')?.value;
     if (typeof value === 'string') inherited.set(key, value);
   }
   return { ...state, inherited };
@@ -46,21 +69,32 @@ function withMoveTargets(state: State): State {
   for (const [name, moving] of targets) {
     const topic = existingTopic(state, name);
     if (!topic) continue;
-    const replicationFactor = topic.partitions.reduce((least, { replicas }, index) => Math.min(least, (moving.get(index) ?? replicas).length), Infinity);
+    const replicationFactor = topic.partitions.reduce(
+      (least, { replicas }, index) => Math.min(least, (moving.get(index) ?? replicas).length),
+      Infinity,
+    );
     topics.set(name, known({ ...topic, replicationFactor }));
   }
   return { ...state, topics };
 }
 
 /** Reads, in one batch, what `needs` asks for and `previous` lacks. Gives `previous` itself if that is nothing. */
-export async function readState(reader: ClusterReader, needs: Needs, previous: State = blankState(UNREAD)): Promise<State> {
-  const part = async <Key extends Section>(key: Key, read: () => Promise<State[Key]>): Promise<Partial<State> | undefined> =>
+export async function readState(
+  reader: ClusterReader,
+  needs: Needs,
+  previous: State = blankState(UNREAD),
+): Promise<State> {
+  const part = async <Key extends Section>(
+    key: Key,
+    read: () => Promise<State[Key]>,
+  ): Promise<Partial<State> | undefined> =>
     needs[key] && isUnread(previous[key]) ? { [key]: await read() } : undefined;
   const readsBrokers = needs.brokerConfigs && isUnread(previous.brokerDefaults);
+  const info = previous.cluster.known ? Promise.resolve(previous.cluster.value) : reader.info();
   const parts = await Promise.all([
-    previous.cluster.known ? undefined : reader.info().then((info) => ({ cluster: known(info) })),
+    previous.cluster.known ? undefined : info.then((cluster) => ({ cluster: known(cluster) })),
     readTopics(reader, needs, previous),
-    readsBrokers ? readBrokerConfigs(reader) : undefined,
+    readsBrokers ? readBrokerConfigs(reader, info) : undefined,
     part('fencedBrokers', () => reader.fencedBrokers()),
     part('reassignments', () => reader.reassignments()),
     part('acls', () => reader.acls()),

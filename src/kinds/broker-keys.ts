@@ -20,13 +20,19 @@ function invalid(message: string, hint: string): Problem {
 
 function misplaced(key: string, clusterWide: boolean, state: State): Problem | undefined {
   if (key.startsWith('ssl.')) {
-    return invalid(`${key} can be changed only for one listener of one broker`, `Write listener.name.<listener>.${key} under brokers`);
+    return invalid(
+      `${key} can be changed only for one listener of one broker`,
+      `Write listener.name.<listener>.${key} under brokers`,
+    );
   }
   if (clusterWide && isPerBrokerOnly(key)) {
     return invalid(`${key} cannot be a cluster-wide default`, 'Move it under brokers, for each broker id');
   }
   if (!clusterWide && key === MIN_ISR && tracksEligibleLeaders(state)) {
-    return invalid(`${key} cannot be set per broker while eligible leader replicas are on`, 'Move it to brokerDefaults');
+    return invalid(
+      `${key} cannot be set per broker while eligible leader replicas are on`,
+      'Move it to brokerDefaults',
+    );
   }
   return undefined;
 }

@@ -11,7 +11,9 @@ import { withInherited } from './config-fields.ts';
 /** What a key comes to where this change's own layer does not set it, if the brokers concerned agree. */
 function underlying(change: Change, state: State, key: string): string | undefined {
   const concerned = change.kind === 'broker' ? [state.brokers.get(Number(change.name))] : [...state.brokers.values()];
-  const values = concerned.map((read) => (read?.known ? brokerValue(state, { ...read.value, dynamic: new Map() }, key) : undefined));
+  const values = concerned.map((read) =>
+    read?.known ? brokerValue(state, { ...read.value, dynamic: new Map() }, key) : undefined,
+  );
   const [first] = values;
   return first !== undefined && values.every((value) => value === first) ? canonicalValue(key, first) : undefined;
 }
@@ -41,7 +43,11 @@ export function explainBrokerChange(change: Change, before: State, after: State)
     ...(change.kind === 'broker-defaults' ? shadowNote(key, after) : []),
   ]);
   const fields = change.fields.map((field) =>
-    withInherited(field, (key) => underlying(change, before, key), (key) => underlying(change, after, key)),
+    withInherited(
+      field,
+      (key) => underlying(change, before, key),
+      (key) => underlying(change, after, key),
+    ),
   );
   return { ...change, fields, notes: notes.length > 0 ? notes : undefined };
 }

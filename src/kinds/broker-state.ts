@@ -10,7 +10,10 @@ export function brokerPhase(change: Change, field: Field): Phase {
 }
 
 /** The broker configs once these changes, of either broker kind, are made. */
-export function projectBrokerConfigs(state: State, changes: readonly Change[]): Pick<State, 'brokerDefaults' | 'brokers' | 'inherited'> {
+export function projectBrokerConfigs(
+  state: State,
+  changes: readonly Change[],
+): Pick<State, 'brokerDefaults' | 'brokers' | 'inherited'> {
   let { brokerDefaults } = state;
   const brokers = new Map(state.brokers);
   const inherited = new Map(state.inherited);
@@ -20,7 +23,10 @@ export function projectBrokerConfigs(state: State, changes: readonly Change[]): 
       const live = brokerDefaults.known || state.cluster.known ? brokerDefaults : known<DynamicConfig>(new Map());
       brokerDefaults = mapKnown(live, (config) => withFields(config, fields));
     } else if (broker) {
-      brokers.set(Number(name), mapKnown(broker, (live) => ({ ...live, dynamic: withFields(live.dynamic, fields) })));
+      brokers.set(
+        Number(name),
+        mapKnown(broker, (live) => ({ ...live, dynamic: withFields(live.dynamic, fields) })),
+      );
     }
     for (const key of fieldsUnder(CONFIG, fields).keys()) inherited.delete(TOPIC_KEY_OF.get(key) ?? key);
   }

@@ -36,7 +36,10 @@ const clusterWide: Layer = {
     const reads = [...state.brokers.values()];
     const witness = reads.find((read) => read.known) ?? reads[0];
     if (witness && !witness.known) return witness;
-    return mapKnown(state.brokerDefaults, (dynamic) => ({ dynamic, described: witness?.value.described ?? NOTHING_DESCRIBED }));
+    return mapKnown(state.brokerDefaults, (dynamic) => ({
+      dynamic,
+      described: witness?.value.described ?? NOTHING_DESCRIBED,
+    }));
   },
   declare: ({ brokerDefaults }) => (brokerDefaults ? { brokerDefaults: known(declaredConfig(brokerDefaults)) } : {}),
 };
@@ -46,11 +49,22 @@ const perBroker: Layer = {
   declared: ({ brokers }) => new Map([...brokers].map(([id, config]) => [String(id), config])),
   live({ brokers, cluster }, name) {
     if (!cluster.known) return brokers.get(Number(name)) ?? cluster;
-    const up = listOf(cluster.value.brokers.map(({ id }) => id), 20);
-    return brokers.get(Number(name)) ?? unknown('no-answer', `it is down or does not exist; the brokers that are up are ${up}`);
+    const up = listOf(
+      cluster.value.brokers.map(({ id }) => id),
+      20,
+    );
+    return (
+      brokers.get(Number(name)) ??
+      unknown('no-answer', `it is down or does not exist; the brokers that are up are ${up}`)
+    );
   },
   declare: ({ brokers }) => ({
-    brokers: new Map([...brokers].map(([id, config]) => [id, known({ dynamic: declaredConfig(config), described: NOTHING_DESCRIBED })])),
+    brokers: new Map(
+      [...brokers].map(([id, config]) => [
+        id,
+        known({ dynamic: declaredConfig(config), described: NOTHING_DESCRIBED }),
+      ]),
+    ),
   }),
 };
 
@@ -70,10 +84,16 @@ function diffLayer(layer: Layer, desired: Desired, state: State, { rotate }: Dif
     const live = ifKnown(read) ?? { dynamic: new Map(), described: NOTHING_DESCRIBED };
     const where = { clusterWide: layer === clusterWide, state, described: live.described };
     for (const [key, written] of config) {
-      const problem = desired.manage.ignoreConfig?.matches(key) ? undefined : brokerKeyProblem(key, written.value, where);
-      if (problem) diff.findings.push(error(problem.code, problem.message, { ...subject, hint: problem.hint, ...at(written.origin) }));
+      const problem = desired.manage.ignoreConfig?.matches(key)
+        ? undefined
+        : brokerKeyProblem(key, written.value, where);
+      if (problem)
+        diff.findings.push(
+          error(problem.code, problem.message, { ...subject, hint: problem.hint, ...at(written.origin) }),
+        );
     }
-    const unremovable = (field: Field): boolean => field.path === CONFIG + MIN_ISR && field.after === null && tracksEligibleLeaders(state);
+    const unremovable = (field: Field): boolean =>
+      field.path === CONFIG + MIN_ISR && field.after === null && tracksEligibleLeaders(state);
     const fields = diffConfig(config, live.dynamic, {
       manage: desired.manage,
       typeOf: (key) => live.described.get(key)?.type,
@@ -83,10 +103,13 @@ function diffLayer(layer: Layer, desired: Desired, state: State, { rotate }: Dif
     // A fresh cluster has the key already, at the value from the brokers' own files. That needs no word.
     if (kept && kept.before !== brokerFallback(live, MIN_ISR)) {
       const message = `${MIN_ISR} stays at ${kept.before}: Kafka forbids removing it while eligible leader replicas are on`;
-      diff.findings.push(note('unmanaged', message, { ...subject, hint: 'Declare the value that you want', ...at(origin) }));
+      diff.findings.push(
+        note('unmanaged', message, { ...subject, hint: 'Declare the value that you want', ...at(origin) }),
+      );
     }
     const rest = fields.filter((field) => field !== kept);
-    if (rest.length > 0) diff.changes.push({ kind: layer.kind, name, action: 'update', fields: rest, ...sourceOf(origin) });
+    if (rest.length > 0)
+      diff.changes.push({ kind: layer.kind, name, action: 'update', fields: rest, ...sourceOf(origin) });
   }
   return diff;
 }
@@ -95,7 +118,9 @@ function stepsOf(change: Change, { secret }: StepContext): Step[] {
   const phases = new Set<Phase>(change.fields.map((field) => brokerPhase(change, field)));
   return [...phases].map((phase) => {
     const fields = change.fields.filter((field) => brokerPhase(change, field) === phase);
-    const entries = new Map([...fieldsUnder(CONFIG, fields)].map(([key, field]) => [key, field.secret ? secret(field.secret) : field.after]));
+    const entries = new Map(
+      [...fieldsUnder(CONFIG, fields)].map(([key, field]) => [key, field.secret ? secret(field.secret) : field.after]),
+    );
     const broker = change.kind === 'broker' ? Number(change.name) : 'default';
     return { phase, change, paths: fields.map(({ path }) => path), write: { op: 'alter-broker', broker, entries } };
   });
@@ -112,7 +137,9 @@ function kindOf(layer: Layer): Kind {
     needsToView: () => ({ brokerConfigs: true }),
     diff: (desired, state, options) => diffLayer(layer, desired, state, options),
     viewer: (state) => (change) =>
-      mapKnown(layer.live(state, change.name), (live) => viewConfig(live.dynamic, change.fields, (key) => live.described.get(key)?.type)),
+      mapKnown(layer.live(state, change.name), (live) =>
+        viewConfig(live.dynamic, change.fields, (key) => live.described.get(key)?.type),
+      ),
     project: projectBrokerConfigs,
     explain: (changes, before, after) => changes.map((change) => explainBrokerChange(change, before, after)),
     steps: (changes, context) => changes.flatMap((change) => stepsOf(change, context)),

@@ -30,7 +30,13 @@ export function diffConfig(
     const path = CONFIG + key;
     if (typeof value !== 'string') {
       if (current !== undefined && !rotates?.(key)) continue;
-      fields.push({ path, before: current === undefined ? null : SENSITIVE, after: SENSITIVE, secret: value.secret, ...sourceOf(origin) });
+      fields.push({
+        path,
+        before: current === undefined ? null : SENSITIVE,
+        after: SENSITIVE,
+        secret: value.secret,
+        ...sourceOf(origin),
+      });
     } else if (current === undefined) {
       fields.push({ path, before: null, after: spelled(key, value), ...sourceOf(origin) });
     } else if (current !== null && !sameValue(key, current, value, typeOf?.(key))) {
@@ -51,7 +57,9 @@ export function viewConfig(live: DynamicConfig, fields: readonly Field[], typeOf
     const current = live.get(key);
     if (current === undefined) continue;
     // Of a hidden value, only that it is set can be seen.
-    const equal = [after, before].find((value) => value !== null && (current === null || sameValue(key, current, value, typeOf?.(key))));
+    const equal = [after, before].find(
+      (value) => value !== null && (current === null || sameValue(key, current, value, typeOf?.(key))),
+    );
     view.set(path, equal ?? current ?? SENSITIVE);
   }
   return view;

@@ -25,11 +25,17 @@ function stagesOf(before: State, brokerChanges: readonly Change[]): State[] {
 }
 
 /** The fields to send before the defaults change, such that no state on the way keeps less than both ends do. */
-function safeEarlyFields(topic: TopicState, fields: readonly Field[], stages: readonly State[], pins: readonly Field[]): readonly Field[] | undefined {
+function safeEarlyFields(
+  topic: TopicState,
+  fields: readonly Field[],
+  stages: readonly State[],
+  pins: readonly Field[],
+): readonly Field[] | undefined {
   const edited = (state: State, made: readonly Field[]): Settings =>
     settingsOf(state, { ...topic, overrides: mapKnown(topic.overrides, (config) => withFields(config, made)) });
   const ends = [edited(stages[0] as State, []), edited(stages.at(-1) as State, fields)];
-  const keepsEnough = (midway: Settings): boolean => ends.some((end) => cutsBetween(end, midway, KEYS).every((cut) => cut.gap));
+  const keepsEnough = (midway: Settings): boolean =>
+    ends.some((end) => cutsBetween(end, midway, KEYS).every((cut) => cut.gap));
   const sets = fields.filter((field) => field.after !== null);
   return [pins, sets, fields, []].find((early) => stages.every((stage) => keepsEnough(edited(stage, early))));
 }
@@ -55,7 +61,9 @@ export function earlyFields(before: State, changes: readonly Change[]): Map<stri
   }
   if (unsafe.length > 0) {
     const message = `No order of these changes is safe for ${listOf(unsafe)}: between two steps, Kafka could remove records that it keeps both now and afterwards`;
-    fail('unsafe-order', message, { hint: 'Apply the changes that keep more records first, and the rest in a second run' });
+    fail('unsafe-order', message, {
+      hint: 'Apply the changes that keep more records first, and the rest in a second run',
+    });
   }
   return early;
 }

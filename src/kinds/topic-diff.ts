@@ -14,7 +14,14 @@ const NO_OVERRIDES = known(new Map<string, string>());
 
 function numberField(path: string, before: number | undefined, declared: Written<number> | undefined): Field[] {
   if (!declared || declared.value === before) return [];
-  return [{ path, before: before === undefined ? null : String(before), after: String(declared.value), ...sourceOf(declared.origin) }];
+  return [
+    {
+      path,
+      before: before === undefined ? null : String(before),
+      after: String(declared.value),
+      ...sourceOf(declared.origin),
+    },
+  ];
 }
 
 function deletion(name: string, live: TopicState | undefined): Change {
@@ -28,14 +35,25 @@ export function listsUndeclared({ manage }: Desired, options: DiffOptions): bool
 /** Whether `manage` claims a topic that no file declares for any cluster. */
 export function isUndeclared(desired: Desired, topic: { name: string; internal?: boolean }): boolean {
   const { name } = topic;
-  return !desired.topics.has(name) && !desired.topicsElsewhere.has(name) && inScope(desired.manage, 'topics', name) && !isInternalTopic(topic);
+  return (
+    !desired.topics.has(name) &&
+    !desired.topicsElsewhere.has(name) &&
+    inScope(desired.manage, 'topics', name) &&
+    !isInternalTopic(topic)
+  );
 }
 
 function diffUndeclared(desired: Desired, state: State, diff: Diff): void {
   const { manage, topics } = desired;
   if (manage.prune && [...topics.values()].every((topic) => topic.deleted)) {
-    const hint = 'Check that every file was passed. To delete topics one by one, declare each with "deleted: true" and turn prune off';
-    diff.findings.push(error('empty-prune', 'Pruning is on and no topic is declared, which would delete every topic in scope', { hint, ...at(manage.origin) }));
+    const hint =
+      'Check that every file was passed. To delete topics one by one, declare each with "deleted: true" and turn prune off';
+    diff.findings.push(
+      error('empty-prune', 'Pruning is on and no topic is declared, which would delete every topic in scope', {
+        hint,
+        ...at(manage.origin),
+      }),
+    );
     return;
   }
   const undeclared = [...existingTopics(state)].filter((live) => isUndeclared(desired, live));
@@ -43,7 +61,13 @@ function diffUndeclared(desired: Desired, state: State, diff: Diff): void {
     diff.changes.push({ ...deletion(live.name, live), undeclared: true, ...sourceOf(manage.origin) });
   }
   if (!state.everyTopic.known && state.cluster.known) {
-    diff.findings.push(note('unseen', `There may be undeclared topics that cannot be seen: ${state.everyTopic.detail}`, at(manage.origin)));
+    diff.findings.push(
+      note(
+        'unseen',
+        `There may be undeclared topics that cannot be seen: ${state.everyTopic.detail}`,
+        at(manage.origin),
+      ),
+    );
   }
 }
 
@@ -59,7 +83,13 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
     const overrides = live?.overrides ?? NO_OVERRIDES;
     if (topic.deleted && (isKafkaOwnTopic(name) || live?.internal)) {
       const hint = 'Remove this entry. Without the topic, groups or transactions would lose their state';
-      diff.findings.push(error('internal-topic', `${name} belongs to Kafka itself and cannot be deleted`, { ...subject, hint, ...at(origin) }));
+      diff.findings.push(
+        error('internal-topic', `${name} belongs to Kafka itself and cannot be deleted`, {
+          ...subject,
+          hint,
+          ...at(origin),
+        }),
+      );
     } else if (read && !read.known) {
       diff.findings.push(unreadable(`topic ${name}`, read, { ...subject, ...at(origin) }));
     } else if (topic.deleted) {
@@ -76,7 +106,15 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
       ];
       if (live && fields.length === 0) continue;
       const action = live ? 'update' : 'create';
-      diff.changes.push({ kind: 'topic', name, action, id: live?.id, fields, notes: replicas.notes.get(name), ...sourceOf(origin) });
+      diff.changes.push({
+        kind: 'topic',
+        name,
+        action,
+        id: live?.id,
+        fields,
+        notes: replicas.notes.get(name),
+        ...sourceOf(origin),
+      });
     }
   }
   if (listsUndeclared(desired, options)) diffUndeclared(desired, state, diff);

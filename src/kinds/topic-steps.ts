@@ -26,7 +26,9 @@ function newAssignment(change: Change): Assignment | undefined {
 
 function creation(change: Change): Step {
   const assignment = newAssignment(change);
-  const shape = assignment ? { assignment } : { partitions: numberAfter(change, 'partitions'), replicationFactor: numberAfter(change, 'replicationFactor') };
+  const shape = assignment
+    ? { assignment }
+    : { partitions: numberAfter(change, 'partitions'), replicationFactor: numberAfter(change, 'replicationFactor') };
   const config = withFields(new Map<string, string>(), change.fields);
   return { phase: 'topics', change, write: { op: 'create-topic', topic: change.name, ...shape, config } };
 }
@@ -39,15 +41,19 @@ function alteration(change: Change, phase: Phase, fields: readonly Field[]): Ste
 
 function moves(change: Change, before: State): Step[] {
   const unfinished = fieldAt(change, 'move') && existingTopic(before, change.name);
-  const resumed: Step[] = unfinished ? [{ phase: 'move', change, paths: ['move'], write: resumeWrite(unfinished, before) }] : [];
+  const resumed: Step[] = unfinished
+    ? [{ phase: 'move', change, paths: ['move'], write: resumeWrite(unfinished, before) }]
+    : [];
   const fresh = [...fieldsUnder(REPLICAS, change.fields)]
     .filter(([, field]) => field.before !== null)
-    .map(([partition, { path, after }]): Step => ({
-      phase: 'move',
-      change,
-      paths: [path],
-      write: { op: 'reassign', topic: change.name, partition: Number(partition), replicas: brokerIds(after) },
-    }));
+    .map(
+      ([partition, { path, after }]): Step => ({
+        phase: 'move',
+        change,
+        paths: [path],
+        write: { op: 'reassign', topic: change.name, partition: Number(partition), replicas: brokerIds(after) },
+      }),
+    );
   return [...resumed, ...fresh];
 }
 
@@ -56,16 +62,29 @@ function growth(change: Change): Step[] {
   if (!field) return [];
   const paths = [field, ...newReplicaFields(change)].map(({ path }) => path);
   const counts = { from: Number(field.before), to: Number(field.after) };
-  return [{ phase: 'grow', change, paths, write: { op: 'add-partitions', topic: change.name, ...counts, assignment: newAssignment(change) } }];
+  return [
+    {
+      phase: 'grow',
+      change,
+      paths,
+      write: { op: 'add-partitions', topic: change.name, ...counts, assignment: newAssignment(change) },
+    },
+  ];
 }
 
 export function topicSteps(changes: readonly Change[], context: StepContext): Step[] {
   const early = earlyFields(context.before, context.changes);
   return changes.flatMap((change): Step[] => {
     if (change.action === 'create') return [creation(change)];
-    if (change.action === 'delete') return [{ phase: 'delete', change, write: { op: 'delete-topic', topic: change.name, id: change.id } }];
+    if (change.action === 'delete')
+      return [{ phase: 'delete', change, write: { op: 'delete-topic', topic: change.name, id: change.id } }];
     const first = early.get(change.name) ?? [];
     const rest = change.fields.filter((field) => !first.includes(field));
-    return [...alteration(change, 'pin-topics', first), ...alteration(change, 'topics', rest), ...moves(change, context.before), ...growth(change)];
+    return [
+      ...alteration(change, 'pin-topics', first),
+      ...alteration(change, 'topics', rest),
+      ...moves(change, context.before),
+      ...growth(change),
+    ];
   });
 }

@@ -14,8 +14,16 @@ import { diffTopics, isUndeclared, listsUndeclared } from './topic-diff.ts';
 import { brokerIds, numberAfter, topicSteps } from './topic-steps.ts';
 
 function needsFor(changes: readonly Change[]): Needs {
-  const reshapes = changes.some(({ action, fields }) => action === 'create' || fields.some(({ path }) => !path.startsWith(CONFIG)));
-  return { topics: changes.map(({ name }) => name), brokerConfigs: true, topicList: reshapes, reassignments: reshapes, fencedBrokers: reshapes };
+  const reshapes = changes.some(
+    ({ action, fields }) => action === 'create' || fields.some(({ path }) => !path.startsWith(CONFIG)),
+  );
+  return {
+    topics: changes.map(({ name }) => name),
+    brokerConfigs: true,
+    topicList: reshapes,
+    reassignments: reshapes,
+    fencedBrokers: reshapes,
+  };
 }
 
 function needsToView(changes: readonly Change[]): Needs {
@@ -36,7 +44,7 @@ function viewer(state: State): (change: Change) => View {
       const view = viewConfig(config, change.fields);
       view.set('partitions', String(topic.partitionCount)).set('replicationFactor', String(topic.replicationFactor));
       if (topic.id) view.set('id', topic.id);
-      const move = unfinishedMove(topic);
+      const move = unfinishedMove(topic, state);
       if (move?.before) view.set(move.path, move.before);
       for (const [index, { path }] of fieldsUnder(REPLICAS, change.fields)) {
         const replicas = targets.get(topic.name)?.get(Number(index)) ?? topic.partitions[Number(index)]?.replicas;
@@ -63,7 +71,9 @@ function projectTopic(live: TopicState | undefined, change: Change): TopicState 
     partitionCount: numberAfter(change, 'partitions') ?? live?.partitionCount,
     replicationFactor: numberAfter(change, 'replicationFactor') ?? live?.replicationFactor,
     partitions,
-    overrides: mapKnown(live?.overrides ?? known(new Map<string, string>()), (config) => withFields(config, change.fields)),
+    overrides: mapKnown(live?.overrides ?? known(new Map<string, string>()), (config) =>
+      withFields(config, change.fields),
+    ),
   };
 }
 
@@ -79,7 +89,9 @@ function declare(desired: Desired): Partial<State> {
 
 function abandoned(old: Desired, now: Desired): Finding[] {
   return [...old.topics.values()]
-    .filter(({ name, deleted }) => !deleted && !now.topics.has(name) && !(now.manage.prune && isUndeclared(now, { name })))
+    .filter(
+      ({ name, deleted }) => !deleted && !now.topics.has(name) && !(now.manage.prune && isUndeclared(now, { name })),
+    )
     .map(({ name }) =>
       warning('unmanaged', `This edit stops managing topic ${name}; it stays on the cluster`, {
         kind: 'topic',
@@ -91,7 +103,13 @@ function abandoned(old: Desired, now: Desired): Finding[] {
 
 function explain(change: Change, before: State, after: State): Change {
   if (change.action !== 'update') return change;
-  const fields = change.fields.map((field) => withInherited(field, (key) => inheritedValue(before, key), (key) => inheritedValue(after, key)));
+  const fields = change.fields.map((field) =>
+    withInherited(
+      field,
+      (key) => inheritedValue(before, key),
+      (key) => inheritedValue(after, key),
+    ),
+  );
   return { ...change, fields };
 }
 
@@ -99,7 +117,12 @@ export const topicKind: Kind = {
   name: 'topic',
   needs: (desired, options) =>
     mergeNeeds([
-      { topics: [...desired.topics.keys()].filter((name) => !topicNameProblem(name)), topicList: listsUndeclared(desired, options) },
+      {
+        topics: [...desired.topics.keys()].filter((name) => !topicNameProblem(name)),
+        topicList: listsUndeclared(desired, options),
+        // A rule may look at inherited values.
+        brokerConfigs: Boolean(desired.policy?.rules.length),
+      },
       replicaNeeds(desired, options),
     ]),
   needsFor,
@@ -107,13 +130,18 @@ export const topicKind: Kind = {
   diff: diffTopics,
   viewer,
   unfinished(change, state) {
-    const topic = change.fields.some(({ path }) => path.startsWith(REPLICAS)) ? existingTopic(state, change.name) : undefined;
-    return topic && !fieldAt(change, 'move') ? unfinishedMove(topic) : undefined;
+    const topic = change.fields.some(({ path }) => path.startsWith(REPLICAS))
+      ? existingTopic(state, change.name)
+      : undefined;
+    return topic && !fieldAt(change, 'move') ? unfinishedMove(topic, state) : undefined;
   },
   project(state, changes) {
     const topics = new Map(state.topics);
     for (const change of changes) {
-      topics.set(change.name, known(change.action === 'delete' ? null : projectTopic(existingTopic(state, change.name), change)));
+      topics.set(
+        change.name,
+        known(change.action === 'delete' ? null : projectTopic(existingTopic(state, change.name), change)),
+      );
     }
     return { topics };
   },

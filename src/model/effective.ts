@@ -74,9 +74,7 @@ export function effectiveValues(state: State, overrides: Known<Config>, key: str
 
 /** The strictest `min.insync.replicas` that any leader of the topic could apply. */
 export function effectiveMinIsr(state: State, overrides: Known<Config>): Known<number> {
-  return mapKnown(effectiveValues(state, overrides, MIN_ISR), (values) =>
-    Math.max(...values.map(Number)),
-  );
+  return mapKnown(effectiveValues(state, overrides, MIN_ISR), (values) => Math.max(...values.map(Number)));
 }
 
 /** How many brokers can fail before `acks=all` writes stop. Kafka caps the minimum at the replica count. */

@@ -17,7 +17,10 @@ export function fieldsUnder(prefix: string, fields: readonly Field[]): Map<strin
 }
 
 /** A config as it is once these fields are applied to it. */
-export function withFields<Value>(config: ReadonlyMap<string, Value>, fields: readonly Field[]): Map<string, Value | string> {
+export function withFields<Value>(
+  config: ReadonlyMap<string, Value>,
+  fields: readonly Field[],
+): Map<string, Value | string> {
   const result = new Map<string, Value | string>(config);
   for (const [key, { after }] of fieldsUnder(CONFIG, fields)) {
     if (after === null) result.delete(key);

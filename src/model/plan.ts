@@ -24,3 +24,10 @@ export function refuses(finding: Finding): boolean {
 export function isRefused(plan: Plan): boolean {
   return plan.findings.some(refuses);
 }
+
+/** Whether an apply or a dry run did all that it was asked. */
+export function succeeded(report: Plan): boolean {
+  const made = ({ status }: Change): boolean =>
+    report.command === 'dry-run' ? status !== 'failed' : status === 'applied';
+  return !isRefused(report) && report.changes.every(made);
+}

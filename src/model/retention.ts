@@ -35,7 +35,11 @@ const LIMITS = [
 ] as const;
 
 /** The keys that decide which records Kafka keeps. */
-export const RETENTION_KEYS: readonly string[] = ['cleanup.policy', 'remote.storage.enable', ...LIMITS.map(({ key }) => key)];
+export const RETENTION_KEYS: readonly string[] = [
+  'cleanup.policy',
+  'remote.storage.enable',
+  ...LIMITS.map(({ key }) => key),
+];
 
 function limitOf(value: string | undefined, ifUnknown: number): number {
   return value === undefined ? ifUnknown : value.startsWith('-') ? Infinity : Number(value);
@@ -62,9 +66,12 @@ export function shiftsOf(before: Settings, after: Settings, key: string): Shift[
 
 function* cutsOn(shift: (key: string) => Shift, touched: ReadonlySet<string>, anyPolicy: boolean): Generator<Cut> {
   const policy = shift('cleanup.policy');
-  const gains = (name: 'delete' | 'compact'): boolean => !hasPolicy(policy.before, name) && hasPolicy(policy.after, name) !== false;
-  const bounded = (): boolean => ['retention.ms', 'retention.bytes'].some((key) => limitOf(shift(key).after, 0) < Infinity);
-  if (touched.has(policy.key) && (gains('compact') || (gains('delete') && bounded()))) yield { ...policy, by: 'all', limit: 0 };
+  const gains = (name: 'delete' | 'compact'): boolean =>
+    !hasPolicy(policy.before, name) && hasPolicy(policy.after, name) !== false;
+  const bounded = (): boolean =>
+    ['retention.ms', 'retention.bytes'].some((key) => limitOf(shift(key).after, 0) < Infinity);
+  if (touched.has(policy.key) && (gains('compact') || (gains('delete') && bounded())))
+    yield { ...policy, by: 'all', limit: 0 };
 
   for (const { key, policy: name, by } of LIMITS) {
     if (!touched.has(key) || (!anyPolicy && hasPolicy(policy.after, name) === false)) continue;

@@ -21,7 +21,8 @@ export function startsWithLossCode(text: string): boolean {
 
 export function parseToken(text: string): Token | undefined {
   const [, subject, cluster, lastDay] = /^([^@\s]+)@([^@/\s]+)\/(\d{4}-\d\d-\d\d)$/.exec(text) ?? [];
-  if (!subject || !cluster || !lastDay || !startsWithLossCode(subject) || subject.split(':').length < 3) return undefined;
+  if (!subject || !cluster || !lastDay || !startsWithLossCode(subject) || subject.split(':').length < 3)
+    return undefined;
   const time = Date.parse(lastDay);
   return !Number.isNaN(time) && dayOf(time) === lastDay ? { subject, cluster, lastDay } : undefined;
 }

@@ -37,10 +37,17 @@ export function settingsOf(state: State, topic?: TopicState): Settings {
   return { state, overrides: known(new Map()), anyPolicy: true };
 }
 
-export function touchedTopics({ before, after, changes }: Pick<CheckContext, 'before' | 'after' | 'changes'>): Touched[] {
+export function touchedTopics({
+  before,
+  after,
+  changes,
+}: Pick<CheckContext, 'before' | 'after' | 'changes'>): Touched[] {
   const direct = topicChanges(changes);
   const defaults = inheritedChanges(changes);
-  const candidates = defaults.size > 0 ? [...existingTopics(before)] : [...direct.keys()].flatMap((name) => existingTopic(before, name) ?? []);
+  const candidates =
+    defaults.size > 0
+      ? [...existingTopics(before)]
+      : [...direct.keys()].flatMap((name) => existingTopic(before, name) ?? []);
   return candidates.flatMap((topic): Touched[] => {
     const next = existingTopic(after, topic.name);
     const change = direct.get(topic.name);

@@ -1,0 +1,136 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import type { Planned } from '../engine/plan.ts';
+import type { Cluster } from '../model/cluster.ts';
+import { fail } from '../model/finding.ts';
+import { isRefused, type Plan, succeeded } from '../model/plan.ts';
+import { applyPlanned, planProject, recheckSaved, refusal, savable } from '../run.ts';
+import type { SavedPlan } from '../saved-plan.ts';
+import type { PlanFlags } from './flags.ts';
+import { printPlan, say } from './output.ts';
+import { progressReporter } from './progress.ts';
+import { choicesOf, onCluster, openProject, readPaths, readPathsIfAny } from './session.ts';
+
+interface ApplyFlags extends PlanFlags {
+  readonly autoApprove?: boolean;
+  readonly plan?: string;
+  readonly dryRun?: boolean;
+}
+
+const MAX_PLAN_BYTES = 256 * 1024 * 1024;
+const SIGNAL_STATUS = { SIGINT: 130, SIGTERM: 143 } as const;
+
+/** Text can show the plan and then the outcome. Any other format is one document, printed at the end. */
+function streams({ format }: ApplyFlags): boolean {
+  return format === 'text' || format === 'github';
+}
+
+async function confirmed({ cluster }: Plan): Promise<boolean> {
+  const { createInterface } = await import('node:readline');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  say(`\nApply these changes to ${cluster.name ?? cluster.address}?`);
+  const answer = await new Promise<string>((resolve) => {
+    terminal.once('close', () => resolve(''));
+    terminal.question("Only 'yes' goes ahead: ", resolve);
+  });
+  terminal.close();
+  return answer.trim().toLowerCase() === 'yes';
+}
+
+/** The first signal lets the batch in flight finish. The second stops at once. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const [name, status] of Object.entries(SIGNAL_STATUS)) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(status);
+      say('');
+      say('Stopping after the batch in flight. Interrupt again to stop at once; a rerun finishes the rest');
+      controller.abort();
+    });
+  }
+  return controller.signal;
+}
+
+async function conclude(report: Plan, shown: Plan | undefined, flags: ApplyFlags): Promise<number> {
+  const printed = new Set(streams(flags) ? shown?.findings : []);
+  await printPlan({ ...report, findings: report.findings.filter((finding) => !printed.has(finding)) }, flags);
+  return succeeded(report) ? 0 : 1;
+}
+
+async function execute(cluster: Cluster, planned: Planned, flags: ApplyFlags): Promise<number> {
+  const { dryRun, throttle, timeout: timeoutMs } = flags;
+  const progress = progressReporter(process.stderr);
+  const options = {
+    dryRun,
+    throttle,
+    timeoutMs,
+    env: process.env,
+    signal: interruption(),
+    onProgress: progress.report,
+  };
+  return conclude(await applyPlanned(cluster, planned, options).finally(progress.end), planned.plan, flags);
+}
+
+/** Shows the plan, and gives the exit status if there is nothing to apply. */
+async function present(plan: Plan, flags: ApplyFlags): Promise<number | undefined> {
+  const refused = isRefused(plan);
+  if (streams(flags)) await printPlan(plan, flags);
+  if (!refused && plan.changes.length > 0) return undefined;
+  if (!streams(flags)) await printPlan(refusal(plan), flags);
+  return refused ? 1 : 0;
+}
+
+async function readSavedPlan(path: string): Promise<SavedPlan> {
+  const hint = 'Pass the file that "kplan --out" saved';
+  let bytes: Buffer | undefined;
+  try {
+    if (statSync(path).size <= MAX_PLAN_BYTES) bytes = readFileSync(path);
+  } catch (cause) {
+    fail('input', `Cannot read the plan ${path} (${(cause as NodeJS.ErrnoException).code})`, { hint });
+  }
+  if (!bytes) fail('limit', `${path} is larger than the 256 MiB that a plan may be`, { hint });
+  return (await import('../saved-plan.ts')).parseSavedPlan(new TextDecoder().decode(bytes), path);
+}
+
+async function applySaved(path: string, paths: string[], flags: ApplyFlags): Promise<number> {
+  const saved = await readSavedPlan(path);
+  const name = flags.cluster || saved.cluster.name;
+  // Without paths, the files that the plan came from give only the cluster's address and login.
+  const original = saved.recheck.paths.filter((known) => existsSync(known));
+  const sources = paths.length > 0 ? await readPaths(paths) : name ? await readPathsIfAny(original) : [];
+  const cluster = sources.length > 0 ? (name ?? undefined) : undefined;
+  const project = await openProject(sources, { ...flags, cluster, var: { ...saved.recheck.vars, ...flags.var } });
+  const choices = await choicesOf(flags, project, paths);
+  return onCluster(project, flags, async (live) => {
+    const planned = await recheckSaved(live, saved, paths.length > 0 ? project : undefined, choices);
+    return (await present(planned.plan, flags)) ?? execute(live, planned, flags);
+  });
+}
+
+export async function applyCommand(paths: string[], flags: ApplyFlags): Promise<number> {
+  if (flags.plan !== undefined) return applySaved(flags.plan, paths, flags);
+  const asks = !flags.autoApprove && !flags.dryRun;
+  if (asks && !process.stdin.isTTY) {
+    fail('usage', 'kapply cannot ask for approval without a terminal', {
+      hint: 'Pass --auto-approve, or --plan with a plan that "kplan --out" saved',
+    });
+  }
+  const project = await openProject(await readPaths(paths), flags, true);
+  const choices = await choicesOf(flags, project, paths);
+  return onCluster(project, flags, async (cluster) => {
+    const planned = await planProject(cluster, project, choices, true);
+    const status = await present(planned.plan, flags);
+    if (status !== undefined || !asks) return status ?? execute(cluster, planned, flags);
+    if (!streams(flags) || !process.stdout.isTTY)
+      await printPlan(planned.plan, { ...flags, format: 'text' }, process.stderr);
+    if (!(await confirmed(planned.plan))) {
+      say('Nothing was applied');
+      return streams(flags) ? 1 : conclude(refusal(planned.plan, 'Not made: it was not approved'), undefined, flags);
+    }
+    // The question may have stood for hours.
+    const again = await recheckSaved(cluster, savable(planned, project, choices, paths), undefined, {
+      throttle: flags.throttle,
+    });
+    if (isRefused(again.plan)) return (await present(again.plan, flags)) ?? 1;
+    return execute(cluster, { ...again, desired: project.desired }, flags);
+  });
+}

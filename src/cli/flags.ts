@@ -1,0 +1,88 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseBytes, parseDuration } from '../model/units.ts';
+import { FORMATS, type Format } from '../render/index.ts';
+
+export interface SharedFlags {
+  readonly bootstrapServer?: string[];
+  readonly commandConfig?: string;
+  readonly cluster?: string;
+  readonly var?: Record<string, string>;
+  /** Milliseconds. */
+  readonly timeout?: number;
+  readonly format: Format;
+  readonly color: boolean;
+  readonly verbose?: boolean;
+}
+
+export interface PlanFlags extends SharedFlags {
+  readonly allow?: string[];
+  readonly target?: string[];
+  readonly rebalance?: boolean;
+  readonly rotate?: string[];
+  readonly base?: string;
+  readonly keepDrift?: boolean;
+  /** Bytes a second. */
+  readonly throttle?: number;
+}
+
+/** For a flag that may be repeated. A blank value is most often a variable that was not set. */
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  if (value.trim() === '') throw new InvalidArgumentError('It must not be blank.');
+  return [...earlier, value.trim()];
+}
+
+function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Write name=value.');
+  return { ...earlier, [text.slice(0, split).trim()]: text.slice(split + 1) };
+}
+
+function timeout(text: string): number {
+  const milliseconds = Number(parseDuration(/^[\d.]+$/.test(text) ? `${text}s` : text));
+  if (!(milliseconds > 0)) throw new InvalidArgumentError('Write seconds, or a time such as 500ms, 30s or 10m.');
+  return milliseconds;
+}
+
+function rate(text: string): number {
+  const bytes = text.toLowerCase() === 'unlimited' ? Infinity : Number(parseBytes(text.replace(/\/s$/, '')));
+  if (!(bytes > 0)) throw new InvalidArgumentError('Write bytes a second, such as 50MiB, or unlimited.');
+  return bytes;
+}
+
+export function addSharedFlags(command: Command): Command {
+  return command
+    .option('-b, --bootstrap-server <host:port>', "the cluster's address; several are separated by commas", repeatable)
+    .option('--command-config <file>', 'a Java, librdkafka or kcat properties file with the login')
+    .addOption(new Option('-c, --cluster <name>', 'which entry under `clusters` to use').env('KPLAN_CLUSTER'))
+    .option('--var <name=value>', 'a value for ${name}; repeatable', variable)
+    .option('--timeout <time>', 'how long to wait for an answer, a read-back or a replica move, such as 90s', timeout)
+    .addOption(new Option('--format <format>', 'how to print the result').choices(FORMATS).default('text'))
+    .option('--no-color', 'print no colours')
+    .option('--verbose', 'log each request to stderr');
+}
+
+export function targetOption(): Option {
+  return new Option('--target <glob>', 'only the topics or principals that match; repeatable').argParser(repeatable);
+}
+
+export function addPlanFlags(command: Command): Command {
+  return command
+    .option(
+      '--allow <token>',
+      'allow a loss: a token that a plan printed, code:resource or a code; repeatable',
+      repeatable,
+    )
+    .addOption(targetOption())
+    .option('--rebalance', 'even out replicas and preferred leaders')
+    .option('--rotate <name>', "send a principal's password or a broker's secret again; repeatable", repeatable)
+    .option('--base <ref>', 'tell this edit from drift, by comparing with the files at a git ref')
+    .option('--keep-drift', 'with --base, report drifted fields and leave them alone')
+    .option('--throttle <rate>', 'bytes a second for replica moves, or unlimited (default: 50MiB)', rate);
+}
+
+export const PATHS_HELP = 'files, folders or - for stdin (default: kafka.yaml, else kafka/)';
+
+/** Help text from pairs of a command line and what it does. */
+export function examples(...pairs: (readonly [line: string, effect: string])[]): () => string {
+  return () => `\nExamples:\n${pairs.map(([line, effect]) => `  # ${effect}\n  ${line}`).join('\n')}`;
+}

@@ -1,0 +1,76 @@
+import { spawnSync } from 'node:child_process';
+import { relative, resolve, sep } from 'node:path';
+import { DEFAULT_PATHS, decodeSource, isYamlFile, type SourceText } from '../manifest/index.ts';
+import { fail } from '../model/finding.ts';
+import { tryGit } from './try-git.ts';
+
+const MAX_OUTPUT_BYTES = 1 << 30;
+
+function git(args: readonly string[], input?: string): Buffer {
+  const { status, stdout, stderr, error } = spawnSync('git', ['--literal-pathspecs', ...args], {
+    input,
+    maxBuffer: MAX_OUTPUT_BYTES,
+  });
+  if (status === 0) return stdout;
+  return fail('git', `git could not read the older files: ${error?.message ?? stderr.toString().trim()}`, {
+    hint: 'Check that every path lies inside the repository',
+  });
+}
+
+/** The commit that a ref names. A ref is never taken as an option of git. */
+export function commitOf(ref: string): string | undefined {
+  return ref.trim() === ''
+    ? undefined
+    : tryGit('rev-parse', '--quiet', '--verify', '--end-of-options', `${ref}^{commit}`);
+}
+
+function missingRef(ref: string): never {
+  const shallow = tryGit('rev-parse', '--is-shallow-repository');
+  if (shallow === undefined) {
+    fail('git', `"${ref}" cannot be read: this is no git repository, or git is not installed`, {
+      hint: 'Run kplan inside a clone of the files',
+    });
+  }
+  const branch = /^origin\/([\w./-]+)$/.exec(ref)?.[1];
+  const fetch = branch ? `git fetch --depth=1 origin ${branch}:refs/remotes/origin/${branch}` : 'git fetch --unshallow';
+  return shallow === 'true'
+    ? fail('git', `This shallow clone does not have "${ref}"`, {
+        hint: `Run "${fetch}", or check out with fetch-depth: 0 (GitHub) or GIT_DEPTH: 0 (GitLab)`,
+      })
+    : fail('git', `git knows no commit "${ref}"`, {
+        hint: `Check its spelling, or run "${branch ? fetch.replace(' --depth=1', '') : 'git fetch'}"`,
+      });
+}
+
+/** The files that a path stands for at a commit, relative to the working folder. */
+function filesAt(commit: string, path: string): string[] {
+  const start = relative(process.cwd(), resolve(path)).replaceAll(sep, '/');
+  const names = git(['ls-tree', '-r', '-z', '--name-only', commit, '--', start || '.'])
+    .toString()
+    .split('\0');
+  return names.filter(
+    (name) => name !== '' && !name.includes('\n') && (name === start || isYamlFile(relative(start, name))),
+  );
+}
+
+/** What the same paths held at a git ref. A path that did not exist then holds nothing. */
+export function sourcesAtRef(ref: string, paths: readonly string[]): SourceText[] {
+  if (paths.includes('-'))
+    fail('usage', 'Standard input has no older version in git', { hint: 'Name the files or folders instead' });
+  const commit = commitOf(ref) ?? missingRef(ref);
+  const listed = (paths.length > 0 ? paths : DEFAULT_PATHS).map((path) => filesAt(commit, path));
+  const names = [...new Set(paths.length > 0 ? listed.flat() : listed.find((files) => files.length > 0))];
+  const batch = git(
+    ['cat-file', '--batch', '--follow-symlinks'],
+    names.map((name) => `${commit}:./${name}\n`).join(''),
+  );
+  let offset = 0;
+  return names.map((name) => {
+    const start = batch.indexOf('\n', offset) + 1;
+    const [, size] = /^\w+ blob (\d+)\n$/.exec(batch.toString('latin1', offset, start)) ?? [];
+    if (size === undefined)
+      fail('git', `${name} is not a file at "${ref}"`, { hint: 'A link must lead to a file inside the repository' });
+    offset = start + Number(size) + 1;
+    return decodeSource(`${ref}:${name}`, resolve(name), batch.subarray(start, offset - 1));
+  });
+}

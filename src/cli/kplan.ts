@@ -1,0 +1,4 @@
+import { main } from './main.ts';
+import { kplanProgram } from './program.ts';
+
+void main(kplanProgram());

@@ -1,0 +1,66 @@
+import { type Command, CommanderError } from 'commander';
+import { error, KplanError } from '../model/finding.ts';
+import { type Finding, makePlan, type Plan } from '../model/plan.ts';
+import { FORMATS } from '../render/index.ts';
+import { printPlan, say } from './output.ts';
+
+const REPORTS: readonly Plan['command'][] = ['validate', 'diff', 'drift', 'audit'];
+
+function findingsOf(cause: unknown, program: Command): Finding[] {
+  if (cause instanceof KplanError) return cause.findings;
+  if (cause instanceof CommanderError) {
+    const [first = '', ...rest] = cause.message.replace(/^error: /, '').split('\n');
+    const hint =
+      rest.join(' ').replace(/^\(|\)$/g, '') || `Run "${program.name()} --help" to see the commands and flags`;
+    return [error('usage', first.charAt(0).toUpperCase() + first.slice(1).replace(/\.$/, ''), { hint })];
+  }
+  const hint = 'This is a fault in kplan. Please report it with the output of --verbose';
+  if (program.opts().verbose && cause instanceof Error) for (const line of cause.stack?.split('\n') ?? []) say(line);
+  return [error('internal', cause instanceof Error ? cause.message : String(cause), { hint })];
+}
+
+/** The flags may be what failed, so the format is taken from the words as typed. */
+async function report(cause: unknown, program: Command, words: readonly string[]): Promise<void> {
+  const typed = words.flatMap((word, index) =>
+    word === '--format' ? words[index + 1] : word.startsWith('--format=') ? word.slice(9) : [],
+  );
+  const format = FORMATS.find((name) => name === typed.at(-1)) ?? 'text';
+  const command = program.name() === 'kapply' ? 'apply' : (REPORTS.find((name) => name === program.args[0]) ?? 'plan');
+  const flags = { format, color: !words.includes('--no-color') };
+  await printPlan(
+    makePlan(command, [], findingsOf(cause, program)),
+    flags,
+    format === 'text' ? process.stderr : process.stdout,
+  );
+}
+
+/** A reader that has gone, as `head` does, is no failure, and must not stop an apply halfway. */
+function surviveClosedOutput(): void {
+  process.stderr.on('error', () => {});
+  let told = false;
+  process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+    if (code === 'EPIPE' || told) return;
+    told = true;
+    say(`Cannot write the result: ${message}`);
+    process.once('exit', () => {
+      process.exitCode = 1;
+    });
+  });
+}
+
+export function exitWith(status: number): void {
+  process.exitCode = status;
+}
+
+/** Runs a program. Whatever goes wrong is printed as findings, in the format that was asked for. */
+export async function main(program: Command): Promise<void> {
+  surviveClosedOutput();
+  const words = process.argv.slice(2);
+  try {
+    await program.parseAsync(words, { from: 'user' });
+  } catch (cause) {
+    const isHelp = cause instanceof CommanderError && (cause.exitCode === 0 || cause.code === 'commander.help');
+    exitWith(isHelp ? cause.exitCode : 1);
+    if (!isHelp) await report(cause, program, words);
+  }
+}

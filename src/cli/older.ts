@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { parseDeclaration, type SourceText } from '../manifest/index.ts';
+import { error, fail, KplanError, warning } from '../model/finding.ts';
+import { refuses } from '../model/plan.ts';
+import { describeSource } from '../model/source.ts';
+import { type Project, projectOf } from '../project.ts';
+import { commitOf, sourcesAtRef } from './git-sources.ts';
+import { readPaths } from './session.ts';
+
+/** The older files as the same cluster saw them. Their faults must not block the edit that mends them. */
+async function olderProject(
+  sources: readonly SourceText[],
+  { cluster, vars }: Project,
+  mustBeSound: boolean,
+): Promise<Project> {
+  const declaration = parseDeclaration(sources);
+  const knewCluster = cluster === undefined ? declaration.clusters.length <= 1 : declaration.clusters.includes(cluster);
+  const relevant = knewCluster || declaration.clusters.length === 0 ? declaration : parseDeclaration([]);
+  const older = await projectOf(relevant, { cluster: knewCluster ? cluster : undefined, vars });
+  const fault = older.findings.find(refuses);
+  if (!fault) return { ...older, findings: [] };
+  const details = [`${fault.source ? `${describeSource(fault.source)}: ` : ''}${fault.message}`];
+  if (mustBeSound) {
+    const hint = 'Choose a --base whose files are valid';
+    throw new KplanError([
+      error('base', 'The older files have errors, so drift cannot be told from this edit', { details, hint }),
+    ]);
+  }
+  return {
+    ...older,
+    findings: [warning('base', 'The older files have errors, so only their sound parts were compared', { details })],
+  };
+}
+
+export function olderAtRef(
+  ref: string,
+  paths: readonly string[],
+  project: Project,
+  mustBeSound: boolean,
+): Promise<Project> {
+  return olderProject(sourcesAtRef(ref, paths), project, mustBeSound);
+}
+
+export async function olderAtPathOrRef(old: string, paths: readonly string[], project: Project): Promise<Project> {
+  const namesPath = old === '-' || /^\.{0,2}\/|\.ya?ml$/i.test(old);
+  if (!namesPath && !existsSync(old)) return olderAtRef(old, paths, project, false);
+  if (!namesPath && commitOf(old)) {
+    fail('usage', `"${old}" is both a path and a git ref`, {
+      hint: `Write ./${old} for the path, or ${old}~0 for the ref`,
+    });
+  }
+  return olderProject(await readPaths([old]), project, false);
+}

@@ -1,0 +1,27 @@
+import type { Plan } from '../model/plan.ts';
+import { printable, render } from '../render/index.ts';
+import type { SharedFlags } from './flags.ts';
+
+export type OutputFlags = Pick<SharedFlags, 'format' | 'color'>;
+
+export function usesColor(flags: Pick<SharedFlags, 'color'>, stream: NodeJS.WriteStream = process.stdout): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  if (!flags.color || NO_COLOR) return false;
+  return FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY === true && TERM !== 'dumb';
+}
+
+/** A line of progress or advice, which is no part of the result. */
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export async function printPlan(
+  plan: Plan,
+  flags: OutputFlags,
+  stream: NodeJS.WriteStream = process.stdout,
+): Promise<void> {
+  const { format } = flags;
+  const annotates = format === 'github' || format === 'gitlab' || format === 'sarif';
+  const root = annotates ? (await import('./try-git.ts')).tryGit('rev-parse', '--show-prefix') : undefined;
+  stream.write(await render(plan, { format, color: usesColor(flags, stream), root }));
+}

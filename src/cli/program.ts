@@ -1,0 +1,174 @@
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import packageJson from '../../package.json' with { type: 'json' };
+import { addPlanFlags, addSharedFlags, examples, PATHS_HELP, targetOption } from './flags.ts';
+import { exitWith } from './main.ts';
+
+const DETAILED_EXIT = ['--detailed-exitcode', 'exit with 2 when there are changes'] as const;
+
+function programNamed(name: string, description: string): Command {
+  const program = new Command(name).description(description).version(packageJson.version);
+  // Errors are printed by main, in the chosen format.
+  program
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .configureHelp({ showGlobalOptions: true });
+  return addSharedFlags(program);
+}
+
+/** Each command's code is loaded only when it runs. */
+function runs<Flags>(command: Command, job: (flags: Flags, ...operands: never[]) => Promise<unknown>): Command {
+  return command.action(async () => {
+    const status = await job(command.optsWithGlobals() as Flags, ...(command.processedArgs as never[]));
+    exitWith(typeof status === 'number' ? status : 0);
+  });
+}
+
+function brokerCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Write a whole number above 0.');
+  return Number(text);
+}
+
+function addPlanning(program: Command): void {
+  const plan = program
+    .command('plan', { isDefault: true })
+    .description('show what would change, and what it would cost (the default command)')
+    .argument('[paths...]', PATHS_HELP);
+  addPlanFlags(plan)
+    .option('--out <file>', 'save the plan for kapply --plan')
+    .option(...DETAILED_EXIT);
+  runs(plan, async (flags: never, paths: string[]) =>
+    (await import('./plan.ts')).planCommand(paths, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kplan -b localhost:9092', 'Plan kafka.yaml'],
+      ['kplan -c prod --out plan.json kafka/', 'Save a plan of a folder for review'],
+      ['kplan --base origin/main --format markdown', 'Write a pull-request comment'],
+    ),
+  );
+
+  const validate = program
+    .command('validate')
+    .description('run every check that needs no cluster')
+    .argument('[paths...]', PATHS_HELP);
+  runs(validate, async (flags: never, paths: string[]) =>
+    (await import('./validate.ts')).validateCommand(paths, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kplan validate', 'Check the files as every cluster sees them'],
+      ['kplan validate --format github kafka/', 'Annotate a pull request'],
+    ),
+  );
+
+  const diff = program
+    .command('diff')
+    .description('plan against an older declaration, without a cluster')
+    .argument('<old>', 'a path or a git ref')
+    .argument('[paths...]', PATHS_HELP)
+    .option(...DETAILED_EXIT);
+  runs(diff, async (flags: never, old: string, paths: string[]) =>
+    (await import('./diff.ts')).diffCommand(old, paths, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kplan diff origin/main', 'What this branch changes'],
+      ['kplan diff old.yaml new.yaml', 'Compare two files'],
+    ),
+  );
+
+  const drift = program
+    .command('drift')
+    .description('report how the cluster has moved away from the files; exits with 2 if it has')
+    .argument('[paths...]', PATHS_HELP);
+  drift.option('--adopt', 'write the live values into the files, and print the patch').addOption(targetOption());
+  runs(drift, async (flags: never, paths: string[]) =>
+    (await import('./drift.ts')).driftCommand(paths, flags),
+  ).addHelpText(
+    'after',
+    examples(['kplan drift -c prod', 'Report drift'], ['kplan drift -c prod --adopt', 'Keep what was changed by hand']),
+  );
+}
+
+function addSetup(program: Command): void {
+  const init = program.command('init').description('write a starter file and a CI workflow');
+  init.addOption(
+    new Option('--ci <service>', 'which workflow to write').choices(['github', 'gitlab', 'none']).default('github'),
+  );
+  init.option('--repository <source>', 'where the workflow installs kplan from: OWNER/NAME@REF or a git URL');
+  runs(init, async (flags: never) => (await import('./init.ts')).initCommand(flags)).addHelpText(
+    'after',
+    examples(['kplan init', 'Start with GitHub Actions'], ['kplan init --ci gitlab', 'Start with GitLab CI']),
+  );
+
+  const sandbox = program.command('sandbox').description('run a real local Apache Kafka to try things on');
+  const sandboxExamples = examples(
+    ['export KAFKA_BOOTSTRAP_SERVERS=$(kplan sandbox start)', 'Start three brokers and use them'],
+    ['kplan sandbox stop', 'End them and delete their data'],
+  );
+  const start = sandbox.command('start').description('start it and print its address');
+  start
+    .option('--brokers <count>', 'how many brokers', brokerCount, 3)
+    .option('--kafka-version <version>', 'which release (default: 4.4.0)');
+  runs(start, async (flags: never) => (await import('./sandbox.ts')).startSandboxCommand(flags));
+  runs(sandbox.command('stop').description('end it and delete its data'), async () =>
+    (await import('./sandbox.ts')).stopSandboxCommand(),
+  );
+  for (const command of [sandbox, ...sandbox.commands]) command.addHelpText('after', sandboxExamples);
+
+  const completion = program
+    .command('completion')
+    .description('print shell completions for kplan and kapply')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']));
+  runs(completion, async (_, shell: 'bash' | 'zsh' | 'fish') => {
+    process.stdout.write((await import('./completion.ts')).completionScript(shell, [program, kapplyProgram()]));
+  }).addHelpText(
+    'after',
+    examples(
+      ['source <(kplan completion bash)', 'Complete in this shell'],
+      ['kplan completion fish > ~/.config/fish/conf.d/kplan.fish', 'Complete in every fish'],
+    ),
+  );
+}
+
+export function kplanProgram(): Command {
+  const program = programNamed(
+    'kplan',
+    'Compare YAML with a live Kafka cluster, and show what would change and what it would cost.',
+  );
+  addPlanning(program);
+  addSetup(program);
+  const help = examples(
+    ['kplan -b localhost:9092', 'Plan kafka.yaml; kapply makes the changes'],
+    ['kplan import -b localhost:9092 > kafka.yaml', 'Start from a cluster that exists'],
+    ['kplan plan --help', 'See the flags of a plan, such as --allow, --out and --base'],
+  );
+  return program.addHelpText('after', help);
+}
+
+export function kapplyProgram(): Command {
+  const program = programNamed('kapply', 'Plan, ask, and make a Kafka cluster match the YAML.').argument(
+    '[paths...]',
+    PATHS_HELP,
+  );
+  addPlanFlags(program)
+    .option('--auto-approve', 'do not ask; this allows no loss')
+    .addOption(
+      new Option('--plan <file>', 'recheck and apply a plan that kplan --out saved, without asking').conflicts([
+        'target',
+        'rebalance',
+        'rotate',
+      ]),
+    )
+    .option('--dry-run', 'have the brokers validate the changes, and change nothing');
+  return runs(program, async (flags: never, paths: string[]) =>
+    (await import('./apply.ts')).applyCommand(paths, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kapply -b localhost:9092', 'Show the plan, ask, and apply'],
+      ['kapply -c prod --auto-approve', 'Apply from CI'],
+      ['kapply --plan plan.json', 'Apply exactly what was reviewed'],
+    ),
+  );
+}

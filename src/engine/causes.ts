@@ -1,0 +1,65 @@
+import { formatConfigValue } from '../model/config-values.ts';
+import { CONFIG, changeKey } from '../model/fields.ts';
+import { note } from '../model/finding.ts';
+import type { Diff } from '../model/kind.ts';
+import type { Change, Field, Finding } from '../model/plan.ts';
+import { listOf } from '../model/words.ts';
+
+function withCause(field: Field, drifted: Field | undefined): Field {
+  if (!drifted) return { ...field, cause: 'edit' };
+  return drifted.after === field.after
+    ? { ...field, cause: 'drift' }
+    : { ...field, cause: 'edit', base: drifted.after };
+}
+
+/** Whatever the older files would change too is drift. The rest is this edit. */
+export function markCauses(changes: readonly Change[], baseChanges: readonly Change[]): Change[] {
+  const atBase = new Map(baseChanges.map((change) => [changeKey(change), change]));
+  return changes.map((change) => {
+    const twin = atBase.get(changeKey(change));
+    const drifted = new Map(twin?.action === change.action ? twin.fields.map((field) => [field.path, field]) : []);
+    const fields = change.fields.map((field) => withCause(field, drifted.get(field.path)));
+    if (change.action === 'update') return { ...change, fields };
+    const same =
+      twin?.action === change.action &&
+      drifted.size === fields.length &&
+      fields.every(({ cause }) => cause === 'drift');
+    return { ...change, fields, cause: same ? 'drift' : 'edit' };
+  });
+}
+
+function describeKept({ path, before, after }: Field): string {
+  const key = path.startsWith(CONFIG) ? path.slice(CONFIG.length) : path;
+  const [live, declared] = [before, after].map((value) => (value === null ? 'unset' : formatConfigValue(key, value)));
+  return `${key} is ${live} (declared: ${declared})`;
+}
+
+function keptNote({ kind, name, action, source, sentence }: Change, fields: readonly Field[]): Finding {
+  const what =
+    action === 'update'
+      ? listOf(fields.map(describeKept))
+      : `${sentence ?? name} is ${action === 'create' ? 'missing from the cluster' : 'not declared'}`;
+  return note('drift', `Drift is left alone: ${what}`, {
+    kind,
+    resource: name,
+    source,
+    hint: 'Run "kplan drift --adopt" to keep it for good',
+  });
+}
+
+/** Takes the drift out of changes whose causes are marked, and reports it. A move that kapply began is still finished. */
+export function withoutDrift(changes: readonly Change[]): Diff {
+  const diff: Diff = { changes: [], findings: [] };
+  for (const change of changes) {
+    const resumes = change.fields.some(({ path }) => path === 'move');
+    const isKept = ({ cause, path }: Field): boolean => cause === 'drift' && (!resumes || path.startsWith(CONFIG));
+    const kept = change.action === 'update' ? change.fields.filter(isKept) : [];
+    if (kept.length > 0 || change.cause === 'drift') diff.findings.push(keptNote(change, kept));
+    if (change.action !== 'update') {
+      if (change.cause !== 'drift') diff.changes.push(change);
+    } else if (kept.length < change.fields.length) {
+      diff.changes.push({ ...change, fields: change.fields.filter((field) => !isKept(field)) });
+    }
+  }
+  return diff;
+}

@@ -1,0 +1,84 @@
+import { abandonedBy, diffAll, needsOf, needsToJudge, PLAIN_DIFF } from '../kinds/index.ts';
+import type { ClusterReader } from '../model/cluster.ts';
+import type { Desired, Globs } from '../model/desired.ts';
+import { CONFIG } from '../model/fields.ts';
+import { error, note } from '../model/finding.ts';
+import type { Diff, DiffOptions } from '../model/kind.ts';
+import type { Change, Finding } from '../model/plan.ts';
+import type { State } from '../model/state.ts';
+import { count, listOf } from '../model/words.ts';
+import { markCauses, withoutDrift } from './causes.ts';
+import { readState } from './read.ts';
+
+export interface CompareOptions extends DiffOptions {
+  readonly targets?: Globs;
+  /** The declaration before this edit. */
+  readonly base?: Desired;
+  readonly keepDrift?: boolean;
+}
+
+export interface Comparison extends Diff {
+  readonly state: State;
+}
+
+/** One read serves a cluster that matches. Only changes cost a second one, for what it takes to judge them. */
+async function readAndDiff(
+  reader: ClusterReader,
+  desired: Desired,
+  options: DiffOptions,
+  previous?: State,
+): Promise<Comparison> {
+  const first = await readState(reader, needsOf(desired, options), previous);
+  const rough = diffAll(desired, first, options);
+  const state = rough.changes.length > 0 ? await readState(reader, needsToJudge(rough.changes), first) : first;
+  return { state, ...(state === first ? rough : diffAll(desired, state, options)) };
+}
+
+function idleRotations(names: readonly string[], changes: readonly Change[]): Finding[] {
+  const sent = changes.flatMap(({ name, group, fields }) =>
+    fields.flatMap(({ path, secret }) =>
+      secret ? [name, group, group?.replace(/^User:/, ''), path.slice(CONFIG.length)] : [],
+    ),
+  );
+  const hint = 'Name a principal that has scram, or a sensitive broker config';
+  return names
+    .filter((name) => !sent.includes(name))
+    .map((name) => error('input', `--rotate ${name} matches no declared secret`, { hint }));
+}
+
+/** Findings about a resource that the targets leave out go with its changes. */
+export function onTarget(
+  findings: readonly Finding[],
+  changes: readonly Change[],
+  targets: Globs | undefined,
+): Finding[] {
+  if (!targets) return [...findings];
+  const names = new Set(changes.flatMap(({ name, group }) => [name, group]));
+  return findings.filter(
+    ({ resource, level }) => !resource || level === 'blocked' || names.has(resource) || targets.matches(resource),
+  );
+}
+
+function narrow(diff: Diff, targets: Globs): Diff {
+  const changes = diff.changes.filter(
+    ({ name, group }) => targets.matches(name) || (group !== undefined && targets.matches(group)),
+  );
+  const others = count(diff.changes.length - changes.length, 'other change is', 'other changes are');
+  const remark = note('targeted', `This plan covers only --target ${listOf(targets.patterns)}; ${others} left out`);
+  return { changes, findings: [...onTarget(diff.findings, changes, targets), remark] };
+}
+
+/** How the live cluster differs from the declaration. */
+export async function compare(reader: ClusterReader, desired: Desired, options: CompareOptions): Promise<Comparison> {
+  const { base, targets } = options;
+  let { state, changes, findings } = await readAndDiff(reader, desired, options);
+  findings = [...findings, ...idleRotations(options.rotate, changes)];
+  if (base) {
+    const older = changes.length > 0 ? (await readAndDiff(reader, base, PLAIN_DIFF, state)).changes : [];
+    const marked = markCauses(changes, older);
+    const kept = options.keepDrift ? withoutDrift(marked) : { changes: marked, findings: [] };
+    changes = kept.changes;
+    findings = [...findings, ...kept.findings, ...abandonedBy(base, desired)];
+  }
+  return { state, ...(targets ? narrow({ changes, findings }, targets) : { changes, findings }) };
+}

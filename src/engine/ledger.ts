@@ -1,0 +1,46 @@
+import type { Step } from '../model/kind.ts';
+import type { Change } from '../model/plan.ts';
+
+/** Keeps what became of each step, and from that each change's status. */
+export class Ledger {
+  readonly #open = new Map<Change, number>();
+  readonly #begun = new Set<Change>();
+  readonly #failures = new Map<Change, string>();
+  readonly #secrets: ReadonlySet<string>;
+
+  constructor(steps: readonly Step[], secrets: ReadonlySet<string>) {
+    this.#secrets = secrets;
+    for (const { change } of steps) this.#open.set(change, (this.#open.get(change) ?? 0) + 1);
+  }
+
+  get hasFailures(): boolean {
+    return this.#failures.size > 0;
+  }
+
+  isComplete(change: Change): boolean {
+    return !this.#open.get(change) && !this.#failures.has(change);
+  }
+
+  done({ change }: Step): void {
+    this.#begun.add(change);
+    this.#open.set(change, (this.#open.get(change) ?? 1) - 1);
+  }
+
+  /** A broker may quote the value that it refused. */
+  failed(change: Change, message: string): void {
+    const masked = [...this.#secrets].reduce((text, secret) => text.replaceAll(secret, '***'), message);
+    if (!this.#failures.has(change)) this.#failures.set(change, masked);
+  }
+
+  /** `reason` is why a change that did not fail was not made. */
+  statusOf(change: Change, reason: string): Change {
+    const failure = this.#failures.get(change);
+    if (failure !== undefined) return { ...change, status: 'failed', error: failure };
+    if (this.isComplete(change)) return { ...change, status: 'applied' };
+    return {
+      ...change,
+      status: 'skipped',
+      error: `${this.#begun.has(change) ? 'Only part of it was made' : 'Not made'}: ${reason}`,
+    };
+  }
+}

@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { diffAll, needsToView, PLAIN_DIFF, viewsOf } from '../kinds/index.ts';
+import type { ClusterInfo, ClusterReader } from '../model/cluster.ts';
+import type { Desired } from '../model/desired.ts';
+import { CONFIG, fieldsUnder } from '../model/fields.ts';
+import { known, UNREAD } from '../model/known.ts';
+import type { Change } from '../model/plan.ts';
+import { blankState, type State } from '../model/state.ts';
+import { listOf } from '../model/words.ts';
+import { readState } from './read.ts';
+import { shortfallOf } from './standing.ts';
+
+const FIRST_PAUSE_MS = 4;
+const LONGEST_PAUSE_MS = 400;
+const IGNORE_ADVICE = 'If the service ignores, rewrites or adds this key, list it under manage.ignoreConfig';
+
+export interface ReadBackOptions {
+  /** How long a broker may show no progress. */
+  readonly patienceMs: number;
+  /** The principal has just given up its own access, so a refusal to tell is what to expect. */
+  readonly mayBeRefused: boolean;
+}
+
+function freshState(info: ClusterInfo): State {
+  return { ...blankState(UNREAD), cluster: known(info) };
+}
+
+async function waitForBroker(
+  reader: ClusterReader,
+  info: ClusterInfo,
+  id: number,
+  expected: readonly Change[],
+  options: ReadBackOptions,
+): Promise<Map<Change, string>> {
+  let waiting = expected;
+  let deadline = Date.now() + options.patienceMs;
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+    const state = await readState(reader.via(id), needsToView(waiting), freshState(info));
+    const unseen = new Map<Change, string>();
+    let silent = false;
+    for (const [change, view] of viewsOf(waiting, state)) {
+      if (view.known) {
+        const shortfall = shortfallOf(change, view.value);
+        const advice =
+          view.value && change.fields.some(({ path }) => path.startsWith(CONFIG)) ? `. ${IGNORE_ADVICE}` : '';
+        if (shortfall) unseen.set(change, `Kafka accepted the change, but on broker ${id} ${shortfall}${advice}`);
+      } else if (!(options.mayBeRefused && view.why !== 'unsupported')) {
+        unseen.set(change, `Kafka accepted the change, but it cannot be read back from broker ${id}: ${view.detail}`);
+        silent ||= view.why === 'no-answer';
+      }
+    }
+    // A broker that has left the cluster catches up before it serves again.
+    if (silent && !(await reader.info()).brokers.some((broker) => broker.id === id)) return new Map();
+    if (unseen.size < waiting.length) deadline = Date.now() + options.patienceMs;
+    if (unseen.size === 0 || Date.now() > deadline) return unseen;
+    waiting = [...unseen.keys()];
+    await sleep(pause);
+  }
+}
+
+/** Waits until every broker shows the changes, since reads lag writes. Gives those that never showed, with why. */
+export async function readBack(
+  reader: ClusterReader,
+  expected: readonly Change[],
+  options: ReadBackOptions,
+): Promise<Map<Change, string>> {
+  if (expected.length === 0) return new Map();
+  const info = await reader.info();
+  const unseen = await Promise.all(info.brokers.map(({ id }) => waitForBroker(reader, info, id, expected, options)));
+  return new Map(unseen.flatMap((byChange) => [...byChange]));
+}
+
+/** Some services add overrides to a new topic, which the next plan would then remove. By topic name. */
+export async function unaskedOverrides(
+  reader: ClusterReader,
+  desired: Desired,
+  created: readonly string[],
+): Promise<Map<string, string>> {
+  if (created.length === 0) return new Map();
+  const topics = new Map(
+    created.flatMap((name) => [desired.topics.get(name) ?? []].flat().map((topic) => [name, topic])),
+  );
+  const manage = { prune: false, ignoreConfig: desired.manage.ignoreConfig };
+  const narrowed: Desired = { topics, manage, topicsElsewhere: new Set(), brokers: new Map(), allow: [] };
+  const { changes } = diffAll(narrowed, await readState(reader, { topics: created }), PLAIN_DIFF);
+  return new Map(
+    changes.flatMap(({ name, fields }) => {
+      const keys = [...fieldsUnder(CONFIG, fields).keys()];
+      return keys.length > 0
+        ? [[name, `The topic was created, but the cluster also set ${listOf(keys)}. ${IGNORE_ADVICE}`]]
+        : [];
+    }),
+  );
+}

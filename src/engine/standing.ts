@@ -1,0 +1,47 @@
+import { formatConfigValue } from '../model/config-values.ts';
+import { CONFIG } from '../model/fields.ts';
+import type { Change, Field } from '../model/plan.ts';
+
+type Values = ReadonlyMap<string, string> | null;
+
+/** Where a resource stands against a change: there already, where the change starts from, or somewhere else. */
+export type Standing =
+  | { readonly is: 'done' }
+  | { readonly is: 'pending'; readonly fields: Field[]; readonly why: string }
+  | { readonly is: 'stale'; readonly why: string };
+
+function differs(field: Field, values: ReadonlyMap<string, string>, expected: string | null): string {
+  const key = field.path.startsWith(CONFIG) ? field.path.slice(CONFIG.length) : field.path;
+  const [is, wanted] = [values.get(field.path) ?? null, expected].map((value) =>
+    value === null ? 'unset' : formatConfigValue(key, value),
+  );
+  return `${key} is ${is}, not ${wanted}`;
+}
+
+/** A secret cannot be compared, so a field that carries one counts as made. */
+export function standingOf(change: Change, values: Values): Standing {
+  const { action, fields, id } = change;
+  if (values === null) {
+    if (action === 'create') return { is: 'pending', fields, why: 'it does not exist' };
+    return action === 'delete' ? { is: 'done' } : { is: 'stale', why: 'it no longer exists' };
+  }
+  if (id !== undefined && values.get('id') !== id) return { is: 'stale', why: 'it was deleted and created again' };
+  const holds = (field: Field, value: string | null): boolean =>
+    field.secret !== undefined || (values.get(field.path) ?? null) === value;
+  const open = action === 'delete' ? fields : fields.filter((field) => !holds(field, field.after));
+  const moved = action === 'create' ? open[0] : open.find((field) => !holds(field, field.before));
+  if (moved) return { is: 'stale', why: differs(moved, values, action === 'create' ? moved.after : moved.before) };
+  if (action === 'delete') return { is: 'pending', fields, why: 'it still exists' };
+  return open[0] ? { is: 'pending', fields: open, why: differs(open[0], values, open[0].after) } : { is: 'done' };
+}
+
+/** Why the resource is not as the change leaves it, if it is not. */
+export function shortfallOf(change: Change, values: Values): string | undefined {
+  const standing = standingOf(change, values);
+  if (standing.is === 'done') return undefined;
+  // A topic that took the place of a deleted one is not the one to wait for.
+  if (change.action === 'delete')
+    return change.id !== undefined && standing.is === 'stale' ? undefined : 'it still exists';
+  const field = change.fields.find(({ path, after, secret }) => !secret && (values?.get(path) ?? null) !== after);
+  return field && values ? differs(field, values, field.after) : standing.why;
+}

@@ -1,0 +1,56 @@
+import { readSources } from './manifest/index.ts';
+import type { Plan } from './model/plan.ts';
+import {
+  type ConnectionOptions,
+  loadProject,
+  type Project,
+  refuseIfFaulty,
+  type Selection,
+  withCluster,
+} from './project.ts';
+import { type ApplyChoices, applyPlanned, type PlanChoices, planProject, recheckSaved, savable } from './run.ts';
+import { asSavedPlan } from './saved-plan.ts';
+
+export type { Progress } from './engine/apply.ts';
+export { KplanError } from './model/finding.ts';
+export type { Change, Field, Finding, Plan } from './model/plan.ts';
+export { isRefused, succeeded } from './model/plan.ts';
+export type { Project } from './project.ts';
+
+export interface LoadOptions extends Selection {
+  /** What relative paths start from. The working folder by default. */
+  readonly cwd?: string;
+}
+export type PlanOptions = Partial<ConnectionOptions> & PlanChoices;
+export type ApplyOptions = Partial<ConnectionOptions> & Partial<ApplyChoices> & Pick<PlanChoices, 'allow'>;
+
+/** Reads files and folders as one cluster sees them. Throws a KplanError with every fault that they have. */
+export async function load(paths: string | readonly string[] = [], options: LoadOptions = {}): Promise<Project> {
+  const project = await loadProject(await readSources([paths].flat(), { cwd: options.cwd ?? process.cwd() }), options);
+  await refuseIfFaulty(project);
+  return project;
+}
+
+/** Compares the project with the live cluster, which it only reads. `JSON.stringify` of the result is a saved plan. */
+export function plan(project: Project, options: PlanOptions = {}): Promise<Plan> {
+  const paths = project.declaration.sources.map(({ name }) => name);
+  return withCluster(project, { env: process.env, ...options }, async (cluster) =>
+    savable(await planProject(cluster, project, options, false), project, options, paths),
+  );
+}
+
+/**
+ * Rechecks a plan against the live cluster and makes its changes. The project gives the address and the login. The result
+ * has a status on each change; a refused plan changes nothing. See `succeeded`.
+ */
+export async function apply(project: Project, planned: Plan, options: ApplyOptions = {}): Promise<Plan> {
+  const saved = asSavedPlan(planned, 'The plan');
+  const settings = { env: process.env, ...options };
+  return withCluster(project, settings, async (cluster) =>
+    applyPlanned(
+      cluster,
+      { ...(await recheckSaved(cluster, saved, undefined, options)), desired: project.desired },
+      settings,
+    ),
+  );
+}
