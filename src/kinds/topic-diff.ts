@@ -1,7 +1,10 @@
+import type { Config } from '../model/cluster.ts';
+import { isThrottleConfig } from '../model/config-topic.ts';
 import { type Desired, inScope } from '../model/desired.ts';
 import { error, note, unreadable } from '../model/finding.ts';
 import type { Diff, DiffOptions } from '../model/kind.ts';
 import { ifKnown, known } from '../model/known.ts';
+import { listBeforeMove, recordsOn } from '../model/move-record.ts';
 import type { Change, Field } from '../model/plan.ts';
 import { at, sourceOf, type Written } from '../model/source.ts';
 import { existingTopics, type State, type TopicState } from '../model/state.ts';
@@ -22,6 +25,13 @@ function numberField(path: string, before: number | undefined, declared: Written
       ...sourceOf(declared.origin),
     },
   ];
+}
+
+/** While kapply moves replicas it adds to the throttle lists, which is no drift from what a file declares for them. */
+function beforeMove(overrides: Config): Config {
+  if (recordsOn(overrides).length === 0) return overrides;
+  const earlier = [...overrides].map(([key, value]) => [key, isThrottleConfig(key) ? listBeforeMove(value) : value]);
+  return new Map(earlier.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
 function deletion(name: string, live: TopicState | undefined): Change {
@@ -101,7 +111,7 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
       const fields = [
         ...numberField('partitions', live?.partitionCount, topic.partitions),
         ...(live ? [] : numberField('replicationFactor', undefined, topic.replicationFactor)),
-        ...diffConfig(topic.config, overrides.value, rules),
+        ...diffConfig(topic.config, beforeMove(overrides.value), rules),
         ...(replicas.fields.get(name) ?? []),
       ];
       if (live && fields.length === 0) continue;
