@@ -3,21 +3,40 @@ import { child, given, itemsOf, type YamlEntry, type YamlNode } from '../model/y
 import { compileGlobs } from './globs.ts';
 import type { Reader } from './reader.ts';
 
-/** An empty variable would widen `${team}*` to everything, so it is refused like a blank pattern. */
-export function readGlobs(node: YamlNode | undefined, reader: Reader): Globs | undefined {
-  if (!node) return undefined;
-  const patterns = itemsOf(node).flatMap((item) => {
-    const empty = reader.emptyVariable(item);
-    if (empty === undefined) return reader.name(item) ?? [];
-    reader.report(
-      'variable',
-      `The variable ${empty} is empty, which would change what this pattern matches`,
-      item,
-      'Give it a value, or write the pattern without it',
+const LONGEST_PATTERN = 2000;
+
+/** A regular expression, or several patterns in one, would match nothing: in `except`, it would spare nothing. */
+function strayCharacter(pattern: string): string | undefined {
+  const isPrincipal = pattern.includes(':');
+  return (isPrincipal ? /[“”‘’]/ : /[“”‘’\s,\\^$|()+]/).exec(pattern.replace(/\{[^{}\s]*\}/g, ''))?.[0];
+}
+
+function readPattern(node: YamlNode, reader: Reader): string | undefined {
+  // It would widen `${team}*` to everything.
+  const empty = reader.emptyVariable(node);
+  if (empty !== undefined) {
+    const message = `The variable ${empty} is empty, which would change what this pattern matches`;
+    return reader.report('variable', message, node, 'Give it a value, or write the pattern without it');
+  }
+  const pattern = reader.name(node);
+  if (pattern === undefined) return undefined;
+  if (pattern.length > LONGEST_PATTERN) {
+    return reader.report(
+      'limit',
+      `A pattern may have at most ${LONGEST_PATTERN} characters`,
+      node,
+      'Split it into several',
     );
-    return [];
-  });
-  return compileGlobs(patterns);
+  }
+  const stray = strayCharacter(pattern);
+  if (stray === undefined) return pattern;
+  const hint =
+    'Write a list of globs, such as [finance.*, "*.dlq"]. If a name does hold that character, write ? for it';
+  return reader.report('schema', `This pattern holds "${stray}", which means nothing in a glob`, node, hint);
+}
+
+export function readGlobs(node: YamlNode | undefined, reader: Reader): Globs | undefined {
+  return node && compileGlobs(itemsOf(node).flatMap((item) => readPattern(item, reader) ?? []));
 }
 
 export function resolveManage(entry: YamlEntry | undefined, reader: Reader): Manage {

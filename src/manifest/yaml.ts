@@ -4,18 +4,29 @@ import type { Finding } from '../model/plan.ts';
 import { at, type SourceFile } from '../model/source.ts';
 import type { YamlFile } from '../model/yaml.ts';
 import { checkSize, MAX_DEPTH } from './limits.ts';
-import { TextFile } from './source-file.ts';
+import { ODD_SPACE, ODD_SPACE_HINT, TextFile } from './source-file.ts';
 import { TOO_DEEP, Walk } from './yaml-walk.ts';
 
-/** Likely causes, told from the line that the parser stopped at. */
+/** Likely causes, by what a line holds. */
 const HINTS: readonly (readonly [RegExp, string])[] = [
   [/^ *\t/m, 'Indent with spaces, not tabs'],
-  [/^[ \t]*[\u00a0\u2000-\u200b\u3000]/m, 'Indent with plain spaces; this line has a non-breaking or wide one'],
-  [/\{\{/, 'If this is a template, render it first; kplan’s own variables are written ${name}'],
+  [/^```/, 'Remove the Markdown fences'],
+  [ODD_SPACE, ODD_SPACE_HINT],
+  [/\{\{/, 'If this is a template, render it first; a kplan variable is written ${name}'],
   [/[[{][^"'\n]*\$\{/, 'Inside [ ] or { }, put quotes around a value that holds ${…}'],
   [/(?::|-|,) +[*!&@`%]|\[[*!&@`%]|: +\{\w+\}/, 'Put quotes around a value that starts with one of * ! & @ ` % {'],
   [/: +[^\s"'[{].*: /, 'Put quotes around a value that holds a colon and a space'],
 ];
+
+/** The parser often stops on the line after the slip. */
+function likelyCause(text: string, offset: number): string | undefined {
+  const [rest] = text.slice(offset, offset + 200).split('\n');
+  const lines = `${text.slice(Math.max(0, offset - 400), offset)}${rest}`.replace(/(?:^|\s)#.*/g, '').split('\n');
+  return lines
+    .slice(-2)
+    .reverse()
+    .flatMap((line) => HINTS.filter(([pattern]) => pattern.test(line)))[0]?.[1];
+}
 
 function syntaxError(file: SourceFile, text: string, { reason, mark }: YAMLException): Finding {
   const conflict = text.search(/^<{7} /m);
@@ -28,12 +39,7 @@ function syntaxError(file: SourceFile, text: string, { reason, mark }: YAMLExcep
   const offset = Math.min(mark?.position ?? 0, text.trimEnd().length);
   const place = at({ file, offset });
   if (reason.includes('maxDepth')) return error('limit', TOO_DEEP, place);
-  const line =
-    text
-      .slice(text.lastIndexOf('\n', offset - 1) + 1, offset + 200)
-      .slice(-400)
-      .split('\n')[0] ?? '';
-  const hint = HINTS.find(([pattern]) => pattern.test(line))?.[1];
+  const hint = likelyCause(text, offset);
   // What follows a colon or a double quote in a reason is quoted from the file, and may be a secret.
   return error('syntax', `This is not valid YAML: ${reason.replace(/(?:: | ").*/s, '')}`, {
     ...place,

@@ -246,6 +246,9 @@ describe('variables', () => {
     ['brokerDefaults: {log.retention.ms: "${file:x}"}', 'works only in connection settings'],
     ['manage: {topics: ["${empty}*"]}', 'The variable empty is empty'],
     ['manage: {topics: [""]}', 'cannot be blank'],
+    ['manage:\n  except: a.*, b.*', 'holds ","'],
+    ['manage: {except: [^a.*]}', 'holds "^"'],
+    ['manage: {except: [“a.*”]}', 'means nothing in a glob'],
     ['manage: {except: }', 'has no pattern'],
   ])('refuse %j', async (text, message) => {
     const { findings } = await declare(text, undefined, { env: 'dev', empty: '' });

@@ -57,6 +57,8 @@ describe('slips', () => {
     ['a:\n\tb: 1', 'spaces, not tabs'],
     ['a: {b: ${n}}', 'quotes around a value that holds ${…}'],
     ['a: [*.logs]', 'put quotes around it'],
+    ['a: 1\nb:\u00a02\nc: 3', 'non-breaking'],
+    ['```yaml\na: 1\n```', 'Markdown'],
     ['a: !b', 'put quotes around it'],
     ['a: Note: this', 'a colon and a space'],
     ['pattern: {a}.{b}', 'starts with one of'],
