@@ -1,11 +1,12 @@
 import { writeLiveValues } from '../emit/adopt.ts';
 import { patchBetween } from '../emit/adopt-patch.ts';
 import type { Obstacle } from '../emit/adopt-sharing.ts';
+import { contextOf, validityOf } from '../engine/assess.ts';
 import { diffAll, PLAIN_DIFF } from '../kinds/index.ts';
 import { type Choice, type Declaration, parseDeclaration, resolve } from '../manifest/index.ts';
 import type { Desired } from '../model/desired.ts';
 import { warning } from '../model/finding.ts';
-import { type Change, type Finding, type Plan } from '../model/plan.ts';
+import { type Change, type Finding, type Plan, refuses } from '../model/plan.ts';
 import type { State } from '../model/state.ts';
 import { listOf } from '../model/words.ts';
 import { isRewritable, saveAll } from './adopt-save.ts';
@@ -115,12 +116,24 @@ function notAdopted(change: Change, { reason, hint }: Obstacle): Finding {
   return warning('not-adopted', `Did not adopt ${left}: ${reason}`, { kind, resource, hint, source });
 }
 
+/** A live value can break the policy or another rule, which is better learnt now than from the next plan. */
+function newRefusals(start: Reading, end: Reading, before: State): Finding[] {
+  const refusals = ({ desired, changes }: Reading): Finding[] =>
+    validityOf(contextOf({ desired, before, changes })).filter(refuses);
+  const identity = ({ code, resource, message }: Finding): string => `${code} ${resource} ${message}`;
+  const known = new Set(refusals(start).map(identity));
+  return refusals(end)
+    .filter((finding) => !known.has(identity(finding)))
+    .map((finding) => ({ ...finding, level: 'warning', message: `The next plan will be refused: ${finding.message}` }));
+}
+
 /** Writes the live values into the files. The plan comes back with the patch, and a finding for each thing left. */
 export async function adoptDrift(request: AdoptRequest): Promise<Plan> {
   const { declaration, plan } = request;
   const adopter = new Adopter(request);
   const subjects = new Set(plan.changes.map(subjectOf));
-  const end = await adopter.adopt(await adopter.read(declaration), [...subjects]);
+  const start = await adopter.read(declaration);
+  const end = await adopter.adopt(start, [...subjects]);
 
   const rewrites = declaration.sources.flatMap((source, index) => {
     const [before, after] = [declaration.files[index], end.declaration.files[index]];
@@ -131,5 +144,6 @@ export async function adoptDrift(request: AdoptRequest): Promise<Plan> {
   const left = end.changes
     .filter((change) => subjects.has(subjectOf(change)))
     .map((change) => notAdopted(change, adopter.obstacles.get(identityOf(change)) ?? UNSETTLED));
-  return { ...plan, findings: [...plan.findings, ...left], patch: rewrites.map(({ patch }) => patch).join('') };
+  const findings = [...plan.findings, ...left, ...newRefusals(start, end, request.state)];
+  return { ...plan, findings, patch: rewrites.map(({ patch }) => patch).join('') };
 }

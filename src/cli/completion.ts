@@ -11,7 +11,7 @@ interface Place {
   readonly options: readonly Option[];
 }
 
-function places(command: Command, path: string): Place[] {
+function places(command: Command, path: string, inherited: readonly Option[] = []): Place[] {
   const help = command.createHelp();
   const children = help.visibleCommands(command);
   const words = [
@@ -20,9 +20,9 @@ function places(command: Command, path: string): Place[] {
   ];
   // With no command named, kplan plans.
   const implied = children.find((child) => child.name() === 'plan');
-  const all = [...help.visibleOptions(command), ...(implied ? help.visibleOptions(implied) : [])];
+  const all = [...help.visibleOptions(command), ...(implied ? help.visibleOptions(implied) : []), ...inherited];
   const options = [...new Map(all.map((option) => [option.flags, option])).values()];
-  return [{ path, words, options }, ...children.flatMap((child) => places(child, `${path} ${child.name()}`))];
+  return [{ path, words, options }, ...children.flatMap((child) => places(child, `${path} ${child.name()}`, [...inherited, ...command.options]))];
 }
 
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;

@@ -1,8 +1,9 @@
-import type { Action, Change, Finding, Plan } from '../model/plan.ts';
+import type { Action, Change, Command, Finding, Plan } from '../model/plan.ts';
 import { CAUSE_REMARKS, fieldLines } from './fields.ts';
 import { findingLines, worstFirst } from './findings.ts';
 import { indent, type Paint, type Style } from './paint.ts';
 import { printable, printableLine } from './printable.ts';
+import { outcomeOf } from './verdict.ts';
 
 /** Lines that belong together: a change or a group of changes with their findings, or findings alone. */
 export interface Block {
@@ -41,16 +42,17 @@ export function driftRemark(change: Change): string | undefined {
   return change.kind === 'topic' && !change.undeclared ? 'declared deleted, but still there' : 'not declared';
 }
 
-function remarks(change: Change, drift: boolean): string {
+function remarks(change: Change, command: Command): string {
   const cause = change.cause && CAUSE_REMARKS[change.cause];
-  const all = drift ? [driftRemark(change)] : [change.undeclared && 'not declared', cause, change.status];
+  const all = command === 'drift' ? [driftRemark(change)] : [change.undeclared && 'not declared', cause, outcomeOf(change, command)];
   const said = all.filter(Boolean).join('; ');
   return said && ` (${said})`;
 }
 
-function changeLines(change: Change, drift: boolean, paint: Paint): string[] {
+function changeLines(change: Change, command: Command, paint: Paint): string[] {
+  const drift = command === 'drift';
   const title = printable(change.sentence ?? changeName(change));
-  const remark = remarks(change, drift);
+  const remark = remarks(change, command);
   const gap = ' '.repeat(Math.max(2, SOURCE_COLUMN - title.length - remark.length - (change.group ? 4 : 0)));
   const place = change.source ? gap + paint('dim', printable(`${change.source.file}:${change.source.line}`)) : '';
   const body = [
@@ -62,12 +64,12 @@ function changeLines(change: Change, drift: boolean, paint: Paint): string[] {
   return [`${sign(change.action, drift, paint)} ${name}${remark}${place}`, ...indent(body, 4)];
 }
 
-function groupLines(changes: readonly Change[], drift: boolean, paint: Paint): string[] {
-  const lines = changes.flatMap((change) => changeLines(change, drift, paint));
+function groupLines(changes: readonly Change[], command: Command, paint: Paint): string[] {
+  const lines = changes.flatMap((change) => changeLines(change, command, paint));
   const first = changes[0];
   if (first?.group === undefined) return lines;
   const action = changes.every((change) => change.action === first.action) ? first.action : 'update';
-  return [`${sign(action, drift, paint)} ${paint('bold', printable(first.group))}`, ...indent(lines, 4)];
+  return [`${sign(action, command === 'drift', paint)} ${paint('bold', printable(first.group))}`, ...indent(lines, 4)];
 }
 
 interface Entry {
@@ -101,7 +103,7 @@ export function changeBlocks(plan: Plan, paint: Paint): Block[] {
   const { entries, alone } = gather(plan);
   const blocks = entries.map(({ changes, findings }): Block => {
     const below = findings.flatMap((finding) => findingLines(finding, true, paint));
-    return { lines: [...groupLines(changes, plan.command === 'drift', paint), ...indent(below, 4)], changes, findings };
+    return { lines: [...groupLines(changes, plan.command, paint), ...indent(below, 4)], changes, findings };
   });
   return [...blocks, ...alone.map((finding) => findingBlock(finding, paint))];
 }

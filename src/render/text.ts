@@ -1,14 +1,18 @@
-import { type Plan, refuses, type Status } from '../model/plan.ts';
+import { type Plan, refuses, succeeded } from '../model/plan.ts';
 import { auditBlocks } from './audit.ts';
 import { type Block, changeBlocks, changeTitle, findingBlock, gather, sign } from './blocks.ts';
 import { indent, type Paint, type Style } from './paint.ts';
 import { printable, printableLine } from './printable.ts';
-import { hasResults, verdict } from './verdict.ts';
+import { hasResults, type Outcome, outcomeOf, verdict } from './verdict.ts';
 
-const RESULTS: readonly { status: Status; apply: string; dryRun: string; style: Style }[] = [
-  { status: 'applied', apply: 'Applied', dryRun: 'Accepted', style: 'green' },
-  { status: 'skipped', apply: 'Skipped', dryRun: 'Not checked', style: 'yellow' },
-  { status: 'failed', apply: 'Failed', dryRun: 'Rejected', style: 'red' },
+/** The worst comes last, next to the closing count. */
+const RESULTS: readonly (readonly [Outcome, string, Style])[] = [
+  ['applied', 'Applied', 'green'],
+  ['accepted', 'Accepted', 'green'],
+  ['skipped', 'Skipped', 'yellow'],
+  ['not checked', 'Not checked', 'yellow'],
+  ['failed', 'Failed', 'red'],
+  ['rejected', 'Rejected', 'red'],
 ];
 
 /** Which cluster this is about. `name` marks up the parts that users and brokers chose. */
@@ -36,16 +40,16 @@ export function planBlocks(plan: Plan, paint: Paint): Block[] {
 
 /** kapply has shown the plan already, so this says only how each change ended, and only if some did not end well. */
 function resultParagraphs(plan: Plan, paint: Paint): string[][] {
-  const allApplied = plan.changes.every((change) => change.status === 'applied');
-  const lists = RESULTS.flatMap(({ status, apply, dryRun, style }) => {
+  const allWell = plan.changes.every((change) => change.status !== 'failed' && change.error === undefined) && succeeded(plan);
+  const lists = RESULTS.flatMap(([outcome, title, style]) => {
     const lines = plan.changes
-      .filter((change) => change.status === status)
+      .filter((change) => outcomeOf(change, plan.command) === outcome)
       .flatMap((change) => [
         `${sign(change.action, false, paint)} ${printable(changeTitle(change))}`,
         ...(change.error === undefined ? [] : [`    ${printableLine(change.error)}`]),
       ]);
-    if (allApplied || lines.length === 0) return [];
-    return [[paint(style, `${plan.command === 'dry-run' ? dryRun : apply}:`), ...indent(lines, 2)]];
+    if (allWell || lines.length === 0) return [];
+    return [[paint(style, `${title}:`), ...indent(lines, 2)]];
   });
   const { entries, alone } = gather(plan);
   const findings = [...entries.flatMap((entry) => entry.findings.filter(refuses)), ...alone];

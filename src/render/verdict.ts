@@ -1,4 +1,4 @@
-import { type Command, isRefused, type Level, type Plan, type Status } from '../model/plan.ts';
+import { type Change, type Command, isRefused, type Level, type Plan, type Status, succeeded } from '../model/plan.ts';
 import { count, digits } from '../model/words.ts';
 
 /** The closing lines. They hold only counts and fixed words, so they are safe in any format. */
@@ -7,6 +7,8 @@ export interface Verdict {
   readonly remark?: string;
   readonly good: boolean;
 }
+
+export type Outcome = Status | 'accepted' | 'rejected' | 'not checked';
 
 function tally(plan: Plan, levels: readonly Level[]): string {
   const nouns = { error: 'error', blocked: 'blocking finding', warning: 'warning', note: 'note' };
@@ -25,9 +27,16 @@ function stopped(plan: Plan): Verdict {
   return { headline: `Stopped by ${refusals(plan)}.`, good: false };
 }
 
-/** Whether kapply got as far as sending changes. */
+/** Whether kapply got as far as sending changes. When it refuses a plan, it marks every change as skipped. */
 export function hasResults(plan: Plan): boolean {
-  return plan.changes.some((change) => change.status !== undefined);
+  const refused = isRefused(plan);
+  return plan.changes.some(({ status }) => status !== undefined && !(refused && status === 'skipped'));
+}
+
+/** How a change ended. A dry run applies nothing, so there one that is skipped for no reason was accepted. */
+export function outcomeOf({ status, error }: Change, command: Command): Outcome | undefined {
+  if (command !== 'dry-run' || status === undefined) return status;
+  return status === 'failed' ? 'rejected' : error === undefined ? 'accepted' : 'not checked';
 }
 
 function planned(plan: Plan): Verdict {
@@ -46,15 +55,15 @@ function planned(plan: Plan): Verdict {
 
 function applied(plan: Plan): Verdict {
   if (!hasResults(plan)) return planned(plan);
-  const having = (status: Status): number => plan.changes.filter((change) => change.status === status).length;
-  const [done, failed, skipped] = [having('applied'), having('failed'), having('skipped')].map(digits);
-  const sound = having('failed') === 0 && !isRefused(plan);
+  const outcomes = plan.changes.map((change) => outcomeOf(change, plan.command));
+  const counts = (...kinds: Outcome[]): string =>
+    kinds.map((kind) => `${digits(outcomes.filter((outcome) => outcome === kind).length)} ${kind}`).join(', ');
   if (plan.command === 'dry-run') {
-    const headline = `Dry run: ${done} accepted, ${failed} rejected, ${skipped} not checked.`;
-    return { headline, remark: 'Nothing was changed.', good: sound };
+    const headline = `Dry run: ${counts('accepted', 'rejected', 'not checked')}.`;
+    return { headline, remark: 'Nothing was changed.', good: succeeded(plan) };
   }
-  if (!sound || having('skipped') > 0) {
-    const headline = `Apply incomplete: ${done} applied, ${failed} failed, ${skipped} skipped.`;
+  if (!succeeded(plan)) {
+    const headline = `Apply incomplete: ${counts('applied', 'failed', 'skipped')}.`;
     return { headline, remark: 'Run kplan to see what is left.', good: false };
   }
   const { add, change, destroy } = plan.summary;

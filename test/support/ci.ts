@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { type Result, ROOT, start, tempFolder, writeFiles } from './commands.ts';
+import { type Result, start, tempFolder } from './commands.ts';
+import { ROOT, writeFiles } from './files.ts';
 
 export const isInstalled = (program: string) => spawnSync(program, ['--version']).status === 0;
 

@@ -50,7 +50,7 @@ async function expectAdopted(text: string, live: string, expected: string, clust
 }
 
 const live = (config: string, more = '') => `topics: {a: {config: {${config}}${more}}}`;
-const TWO = 'clusters: {dev: {vars: {keep: 1d}}, prod: {vars: {keep: 1d}}}\n';
+const TWO = 'clusters:\n  prod: {vars: {keep: 1d}}\n  dev:\n\n\n';
 
 describe('a topic', () => {
   it.each([
@@ -172,6 +172,12 @@ describe('a topic', () => {
     );
   });
 
+  it('warns that the policy refuses what it adopted', async () => {
+    const result = await adopt('manage: {topics: ["*"]}\npolicy: {naming: {pattern: "{x}.{y}"}}', 'topics: {a: {partitions: 1}}');
+    expect(result.text).toContain('topics:\n  a:');
+    expect(result.left).toEqual([expect.stringContaining('The next plan will be refused')]);
+  });
+
   it('drops an edit that would plan something new, and keeps the others', async () => {
     const file = (value: string) =>
       `manage: {topics: ["*"]}\nprofiles: {default: {producers: [User:p]}}\ntopics: {a: {producers: null, config: {flush.ms: ${value}}}}`;
@@ -206,8 +212,8 @@ describe('brokers and access', () => {
 
   it('gives one cluster’s extra grant a document of its own', async () => {
     const text = `${TWO}principals:\n  User:a:\n    produces: [x]\n`;
-    const added = '---\nprincipals:\n  User:a:\n    only: [prod]\n    produces: [y]\n';
-    await expectAdopted(text, 'principals: {"User:a": {produces: [x, y]}}', text + added, 'prod');
+    const added = '---\nprincipals:\n  User:a:\n    only: [prod]\n    produces: [z]\n';
+    await expectAdopted(text, 'principals: {"User:a": {produces: [x, z]}}', text + added, 'prod');
     expect((await adopt(text, 'principals: {}', 'prod')).left).toEqual([expect.stringContaining('other clusters too')]);
   });
 

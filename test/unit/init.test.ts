@@ -4,7 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { parseRepository } from '../../src/emit/init-repository.ts';
 import { gitRepository, isInstalled } from '../support/ci.ts';
-import { kplan, ROOT, start, tempFolder, writeFiles } from '../support/commands.ts';
+import { kplan, start, tempFolder } from '../support/commands.ts';
+import { ROOT, writeFiles } from '../support/files.ts';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 const WORKFLOW = '.github/workflows/kafka.yml';

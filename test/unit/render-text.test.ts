@@ -203,7 +203,16 @@ Audit of 3 topics: 1 error, 2 notes.`);
       'Applied:\n  ~ topic a\n\nSkipped:\n  ~ topic c\n\nFailed:\n  ~ topic b\n      POLICY_VIOLATION: No',
     );
     expect(output).toContain('Apply incomplete: 1 applied, 1 failed, 1 skipped.');
+  });
+
+  it('tells what a dry run accepted from what it could not check', async () => {
+    const accepted = update([], { status: 'skipped' });
+    const changes = [accepted, { ...accepted, error: 'Kafka cannot validate it' }, update([], { status: 'failed' })];
     expect(await text('dry-run', changes)).toContain('Dry run: 1 accepted, 1 rejected, 1 not checked.');
+  });
+
+  it('says that a refused apply did nothing', async () => {
+    expect(await text('apply', [update([], { status: 'skipped' })], [loss])).toContain('Nothing was applied: 1 blocking finding.');
   });
 
   it('calls an apply complete only if the read-back agreed too', async () => {
