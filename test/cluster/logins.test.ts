@@ -7,9 +7,10 @@ import { type ConnectOptions, connect } from '../../src/kafka/connect.ts';
 import type { ConnectionSettings } from '../../src/model/connection.ts';
 import { known } from '../../src/model/known.ts';
 import { eventually, witness, writeFiles } from '../support/index.ts';
-import { MARKER, startSecuredBroker, unsignedToken } from '../support/secured-broker.ts';
+import { MARKER, type SecuredBroker, startSecuredBroker, unsignedToken } from '../support/secured-broker.ts';
+import { testCommands } from './logins-commands.ts';
 
-let broker: Awaited<ReturnType<typeof startSecuredBroker>>;
+let broker: SecuredBroker;
 
 beforeAll(async () => {
   broker = await startSecuredBroker();
@@ -254,6 +255,8 @@ describe('what a principal may not see is unknown, and the missing ACL is named'
     await eventually(async () => (await cluster.groups()).complete.known);
   });
 });
+
+testCommands(() => broker);
 
 test('waits out controller_mutation_rate', async () => {
   const java = witness(broker.cluster.bootstrap);

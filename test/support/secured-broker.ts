@@ -4,7 +4,9 @@ import { startCluster } from './cluster.ts';
 
 /** Every password, passphrase and client secret of this broker holds it, so that a test can look for leaks. */
 export const MARKER = 'marker-9f3c7e';
-export const SESSION_MS = 2000;
+const SESSION_MS = 2000;
+
+export type SecuredBroker = Awaited<ReturnType<typeof startSecuredBroker>>;
 
 const encoded = (part: object) => Buffer.from(JSON.stringify(part)).toString('base64url');
 

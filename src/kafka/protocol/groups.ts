@@ -53,7 +53,7 @@ export const ASSIGNMENT = {
   assignedPartitions: [{ topic: 'string', '-partitions': ['int32'] }],
 } as const;
 
-const BY_ID = { groupIds: ['string'], '-includeAuthorizedOperations': 'bool' } as const;
+const BY_ID = { flexibleFrom: 0, request: { groupIds: ['string'], '-includeAuthorizedOperations': 'bool' } } as const;
 const GROUP = {
   ...OUTCOME,
   groupId: 'string',
@@ -61,6 +61,7 @@ const GROUP = {
   '-groupEpoch': 'int32',
   '-assignmentEpoch': 'int32',
 } as const;
+const ASSIGNING_GROUP = { ...GROUP, '-assignorName': 'string' } as const;
 const ASSIGNED = { topicPartitions: [{ '-topicId': 'uuid', topicName: 'string', '-partitions': ['int32'] }] } as const;
 const SUBSCRIBER = {
   '-rackId?': 'string',
@@ -73,14 +74,12 @@ export const ConsumerGroupDescribe = message({
   name: 'ConsumerGroupDescribe',
   key: 69,
   versions: [0, 0],
-  flexibleFrom: 0,
-  request: BY_ID,
+  ...BY_ID,
   response: {
     ...THROTTLE,
     groups: [
       {
-        ...GROUP,
-        '-assignorName': 'string',
+        ...ASSIGNING_GROUP,
         members: [
           {
             '-memberId': 'string',
@@ -101,14 +100,12 @@ export const ShareGroupDescribe = message({
   name: 'ShareGroupDescribe',
   key: 77,
   versions: [1, 1],
-  flexibleFrom: 0,
-  request: BY_ID,
+  ...BY_ID,
   response: {
     ...THROTTLE,
     groups: [
       {
-        ...GROUP,
-        '-assignorName': 'string',
+        ...ASSIGNING_GROUP,
         members: [{ '-memberId': 'string', ...SUBSCRIBER, '-assignment': ASSIGNED }],
         '-authorizedOperations': 'int32',
       },
@@ -128,8 +125,7 @@ export const StreamsGroupDescribe = message({
   name: 'StreamsGroupDescribe',
   key: 89,
   versions: [0, 0],
-  flexibleFrom: 0,
-  request: BY_ID,
+  ...BY_ID,
   response: {
     ...THROTTLE,
     groups: [
