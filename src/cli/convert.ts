@@ -1,0 +1,78 @@
+import { readFileSync, statSync } from 'node:fs';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { type Converted, convert, type Paths } from '../convert/index.ts';
+import { decodeSource, parseDeclaration, readYaml, type SourceText } from '../manifest/index.ts';
+import { reasonOf } from '../manifest/sources.ts';
+import { fail, KplanError } from '../model/finding.ts';
+import { refuses } from '../model/plan.ts';
+import { at, type Origin, type SourceFile } from '../model/source.ts';
+import type { YamlFile } from '../model/yaml.ts';
+import { validateDeclaration } from '../project.ts';
+import { type DeliveryFlags, deliver, filesOf } from './deliver.ts';
+import { requireTextOrJson } from './live.ts';
+import { readPaths } from './session.ts';
+
+function shownPath(from: string, path: string): string {
+  return relative(from, path).replaceAll(sep, '/');
+}
+
+/** The other tool's files, each parsed once. */
+class Inputs implements Paths {
+  private readonly byPath = new Map<string, YamlFile>();
+  private readonly destination: string;
+
+  constructor(destination: string) {
+    this.destination = destination;
+  }
+
+  add({ name, path, text }: SourceText): YamlFile {
+    const file = readYaml(name, text);
+    this.byPath.set(path, file);
+    return file;
+  }
+
+  open(written: string, namedAt: Origin): YamlFile {
+    const path = resolve(dirname(namedAt.file.name), written);
+    const name = shownPath('.', path);
+    const refuse = (reason: string): never =>
+      fail('input', `Cannot read ${name}: ${reason}`, {
+        ...at(namedAt),
+        hint: 'The path counts from the file that names it',
+      });
+    try {
+      if (!statSync(path).isFile()) refuse('it is not a file');
+      return this.byPath.get(path) ?? this.add(decodeSource(name, path, readFileSync(path)));
+    } catch (cause) {
+      return refuse(reasonOf(cause));
+    }
+  }
+
+  relocate(path: string, from: SourceFile): string {
+    return isAbsolute(path) ? path : shownPath(this.destination, resolve(dirname(from.name), path));
+  }
+}
+
+/** Nothing is written that `kplan validate` would refuse. Its errors point at the other tool's files where they can. */
+async function refuseIfInvalid(files: ReadonlyMap<string, string>, converted: Converted): Promise<void> {
+  const sources = [...files].map(([name, text]) => ({ name: `<converted ${name}>`, path: resolve(name), text }));
+  const { findings } = await validateDeclaration(parseDeclaration(sources), {});
+  const errors = findings.filter(refuses).map((finding) => ({
+    ...finding,
+    ...at(converted.originOf(`${finding.kind} ${finding.resource}`)),
+  }));
+  if (errors.length > 0) throw new KplanError(errors);
+}
+
+export async function convertCommand(paths: string[], flags: DeliveryFlags & { from?: string }): Promise<number> {
+  requireTextOrJson('convert', flags);
+  const inputs = new Inputs(flags.out ?? '.');
+  const converted = convert(
+    (await readPaths(paths)).map((source) => inputs.add(source)),
+    inputs,
+    flags.from,
+  );
+  const files = filesOf(converted.inventories, flags);
+  await refuseIfInvalid(files, converted);
+  deliver('convert', files, converted, flags);
+  return 0;
+}

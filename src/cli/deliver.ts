@@ -1,0 +1,68 @@
+import { emitFile, emitFolder } from '../emit/files.ts';
+import { fail } from '../model/finding.ts';
+import type { Inventory } from '../model/inventory.ts';
+import type { Finding } from '../model/plan.ts';
+import { count, listOf } from '../model/words.ts';
+import { findingLines, worstFirst } from '../render/findings.ts';
+import { json } from '../render/index.ts';
+import { colored, plain } from '../render/paint.ts';
+import type { SharedFlags } from './flags.ts';
+import { say, usesColor } from './output.ts';
+import { writeFolder } from './write-folder.ts';
+
+export interface DeliveryFlags extends SharedFlags {
+  readonly out?: string;
+}
+
+/** The file that goes to stdout, or those that go under `--out`. */
+export function filesOf(inventories: readonly Inventory[], { out }: DeliveryFlags): Map<string, string> {
+  if (out === undefined) return new Map([['kafka.yaml', emitFile(inventories)]]);
+  if (out.trim() === '')
+    fail('usage', '--out is blank', { hint: 'If it comes from a shell variable, check that it is set' });
+  return emitFolder(inventories);
+}
+
+function tally(inventories: readonly Inventory[]): string {
+  const total = (size: (inventory: Inventory) => number): number =>
+    inventories.reduce((sum, inventory) => sum + size(inventory), 0);
+  const others: [number, string][] = [
+    [
+      total(({ brokerDefaults, brokers }) =>
+        [brokerDefaults, ...brokers.values()].reduce((sum, config) => sum + (config?.size ?? 0), 0),
+      ),
+      'broker config',
+    ],
+    [total(({ principals }) => principals.size), 'principal'],
+    [total(({ quotas }) => quotas.length), 'quota'],
+    [total(({ clusters }) => clusters.size), 'cluster'],
+  ];
+  const topics = count(
+    total((inventory) => inventory.topics.size),
+    'topic',
+  );
+  return listOf([topics, ...others.flatMap(([number, noun]) => (number > 0 ? count(number, noun) : []))]);
+}
+
+/** The YAML goes to stdout or to the folder, and what there is to say about it to stderr. */
+export function deliver(
+  command: 'import' | 'convert',
+  files: ReadonlyMap<string, string>,
+  { inventories, findings }: { inventories: readonly Inventory[]; findings: readonly Finding[] },
+  flags: DeliveryFlags,
+): void {
+  const { out } = flags;
+  if (out !== undefined) writeFolder(out, files);
+  if (flags.format === 'json') {
+    process.stdout.write(json({ formatVersion: 1, command, files: Object.fromEntries(files), findings }));
+    return;
+  }
+  if (out === undefined) process.stdout.write([...files.values()].join(''));
+  const paint = usesColor(flags, process.stderr) ? colored : plain;
+  process.stderr.write(
+    worstFirst(findings)
+      .map((finding) => `${findingLines(finding, false, paint).join('\n')}\n`)
+      .join(''),
+  );
+  const where = out === undefined ? '' : ` into ${count(files.size, 'file')} in ${out}`;
+  say(`${command === 'import' ? 'Imported' : 'Converted'} ${tally(inventories)}${where}.`);
+}

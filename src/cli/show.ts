@@ -1,0 +1,19 @@
+import { describeTopic, listTopics } from '../engine/show.ts';
+import type { Shown } from '../model/show.ts';
+import { json } from '../render/index.ts';
+import { colored, plain } from '../render/paint.ts';
+import { renderShown } from '../render/show.ts';
+import type { SharedFlags } from './flags.ts';
+import { onLiveCluster, requireTextOrJson } from './live.ts';
+import { usesColor } from './output.ts';
+
+export async function showCommand(topic: string | undefined, flags: SharedFlags): Promise<number> {
+  requireTextOrJson('show', flags);
+  const shown = await onLiveCluster(flags, async (cluster, name): Promise<Shown> => {
+    const { id, address } = await cluster.info();
+    const found = await (topic === undefined ? listTopics(cluster) : describeTopic(cluster, topic));
+    return { formatVersion: 1, command: 'show', cluster: { name: name ?? null, id, address }, ...found };
+  });
+  process.stdout.write(flags.format === 'json' ? json(shown) : renderShown(shown, usesColor(flags) ? colored : plain));
+  return 0;
+}
