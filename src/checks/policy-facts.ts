@@ -4,12 +4,14 @@ import { canonicalValue } from '../model/config-values.ts';
 import type { Desired } from '../model/desired.ts';
 import { inheritedValue } from '../model/effective.ts';
 import { ifKnown } from '../model/known.ts';
-import type { Facts, LiveFacts, Policy, TypedConfig } from '../model/policy.ts';
+import type { FactPath, Facts, LiveFacts, Policy, TypedConfig } from '../model/policy.ts';
 import { bestFit } from '../model/policy-naming.ts';
+import type { Written } from '../model/source.ts';
 import type { State, TopicState } from '../model/state.ts';
-import { overridesOf, type Subject } from './policy-subjects.ts';
+import type { Subject } from './policy-subjects.ts';
 
 type Typed = NonNullable<ReturnType<TypedConfig['get']>>;
+type Layer = ReadonlyMap<string, string | Written<string>>;
 
 /** By the key's type; a vendor's key goes by the look of its value. */
 function typed(key: string, text: string): Typed {
@@ -21,16 +23,34 @@ function typed(key: string, text: string): Typed {
   return /^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text;
 }
 
-function typedConfig(config: Config | undefined): TypedConfig | undefined {
-  return config && new Map(Array.from(config, ([key, text]) => [key, typed(key, text)]));
+/** The keys of a config that rules name, or all of them where one uses it whole. */
+type Keys = readonly string[] | 'all';
+
+function keysRead(paths: readonly FactPath[], variable: string, field: string): Keys {
+  const keys = paths.filter((path) => path[0] === variable && (path[1] ?? field) === field).map((path) => path[2]);
+  return keys.every((key) => key !== undefined) ? [...new Set(keys)] : 'all';
+}
+
+/** Later layers win. A layer that could not be read leaves the whole unknown. */
+function typedConfig(keys: Keys, layers: readonly (Layer | undefined)[]): TypedConfig | undefined {
+  if (keys.length === 0) return undefined;
+  const config = new Map<string, Typed>();
+  for (const layer of layers) {
+    if (!layer) return undefined;
+    for (const key of keys === 'all' ? layer.keys() : keys) {
+      const value = layer.get(key);
+      if (value !== undefined) config.set(key, typed(key, typeof value === 'string' ? value : value.value));
+    }
+  }
+  return config;
 }
 
 function integer(value: number | undefined): bigint | undefined {
   return value === undefined ? undefined : BigInt(value);
 }
 
-function liveFacts({ partitionCount, replicationFactor, overrides }: TopicState): LiveFacts {
-  const config = typedConfig(ifKnown(overrides));
+function liveFacts({ partitionCount, replicationFactor, overrides }: TopicState, keys: Keys): LiveFacts {
+  const config = typedConfig(keys, [ifKnown(overrides)]);
   return { partitions: integer(partitionCount), replicationFactor: integer(replicationFactor), config };
 }
 
@@ -39,47 +59,44 @@ function segmentsOf(policy: Policy, name: string): Map<string, string> {
   return new Map(fit?.segments.map(({ segment, text }) => [segment.name, text]));
 }
 
+function inheritedConfig(state: State): Config {
+  const entries = Array.from(TOPIC_CONFIGS.keys(), (key) => [key, inheritedValue(state, key)] as const);
+  return new Map(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
 /** Gives what the rules see of each topic. What no rule reads is not worked out. */
 export function topicDescriber(desired: Desired, policy: Policy, state: State): (subject: Subject) => Facts {
   const paths = policy.rules.flatMap((rule) => rule.reads);
-  const reads = (variable: string, field?: string): boolean =>
-    paths.some((path) => path[0] === variable && (!field || !path[1] || path[1] === field));
-  const [readsLive, readsEffective, readsSegments] = [
-    reads('live'),
-    reads('topic', 'effective'),
-    reads('topic', 'segments'),
-  ];
-  const named = paths
-    .filter(([variable, field]) => variable === 'topic' && (field ?? 'effective') === 'effective')
-    .map((path) => path[2]);
-  const inherited = [...TOPIC_CONFIGS.keys()].flatMap((key): [string, Typed][] => {
-    const text = named.includes(key) || named.includes(undefined) ? inheritedValue(state, key) : undefined;
-    return text === undefined ? [] : [[key, typed(key, text)]];
-  });
+  const ownKeys = keysRead(paths, 'topic', 'config');
+  const effectiveKeys = keysRead(paths, 'topic', 'effective');
+  const liveKeys = keysRead(paths, 'live', 'config');
+  const readsSegments = keysRead(paths, 'topic', 'segments').length > 0;
+  const inherited = inheritedConfig(state);
+  const { ignoreConfig } = desired.manage;
 
-  return (subject) => {
-    const { name, declared, asFound } = subject;
-    const live = ifKnown(subject.live);
+  return ({ name, declared, live: read, asFound }) => {
+    const live = ifKnown(read);
     const wanted = asFound ? undefined : declared;
-    const config = typedConfig(overridesOf(subject));
+    const assignment = wanted?.placement?.value.assignment;
+    const overrides = ifKnown(live?.overrides);
+    const own = wanted?.config ?? overrides;
+    // An override that something else owns stays in force.
+    const kept =
+      ignoreConfig && overrides ? [new Map([...overrides].filter(([key]) => ignoreConfig.matches(key)))] : [];
     return {
       cluster: desired.cluster?.name ?? '',
       source: declared && policy.sourceFacts(declared.origin.file),
-      live: readsLive ? live && liveFacts(live) : undefined,
+      live: live && liveFacts(live, liveKeys),
       topic: {
         name,
         description: declared?.description ?? '',
         owner: declared?.owner ?? '',
-        partitions: integer(
-          wanted?.partitions?.value ?? wanted?.placement?.value.assignment?.length ?? live?.partitionCount,
-        ),
+        partitions: integer(wanted?.partitions?.value ?? assignment?.length ?? live?.partitionCount),
         replicationFactor: integer(
-          wanted?.replicationFactor?.value ??
-            wanted?.placement?.value.assignment?.[0]?.length ??
-            live?.replicationFactor,
+          wanted?.replicationFactor?.value ?? assignment?.[0]?.length ?? live?.replicationFactor,
         ),
-        config,
-        effective: readsEffective && config ? new Map([...inherited, ...config]) : undefined,
+        config: typedConfig(ownKeys, [own]),
+        effective: typedConfig(effectiveKeys, [inherited, ...kept, own]),
         segments: readsSegments ? segmentsOf(policy, name) : undefined,
       },
     };

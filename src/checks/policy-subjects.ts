@@ -1,5 +1,4 @@
 import type { CheckContext } from '../model/check.ts';
-import type { Config } from '../model/cluster.ts';
 import type { Desired, DesiredTopic } from '../model/desired.ts';
 import { type Known, known, OFFLINE } from '../model/known.ts';
 import { existingTopics, type State, type TopicState } from '../model/state.ts';
@@ -16,11 +15,6 @@ export interface Subject {
 
 export function isNew({ live }: Subject): boolean {
   return live.known && live.value === null;
-}
-
-export function overridesOf({ declared, live, asFound }: Subject): Config | undefined {
-  if (!asFound) return new Map(Array.from(declared?.config ?? [], ([key, { value }]) => [key, value]));
-  return live.known && live.value?.overrides.known ? live.value.overrides.value : undefined;
 }
 
 /** A name that Kafka would refuse has its own error. */

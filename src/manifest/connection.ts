@@ -13,6 +13,7 @@ export interface ConnectionChoice extends Choice {
   readonly bootstrap?: readonly string[];
 }
 
+const LOGIN_KEYS = ['bootstrap', 'tls', 'sasl', 'properties'];
 const PEM_OR_PATH = new Set(['ca', 'cert', 'key']);
 
 /** Reads a cluster's entry, secrets included. */
@@ -90,13 +91,23 @@ class Login {
   }
 }
 
+function checkVariables(node: YamlNode, reader: Reader): void {
+  if (node.kind === 'scalar') reader.text(node, (reference) => reference);
+  else if (node.kind === 'list') for (const item of node.items) checkVariables(item, reader);
+  else for (const { value } of node.entries.values()) checkVariables(value, reader);
+}
+
+/** Finds the faults of a cluster's login that show without its secrets. */
+export function checkLogin(cluster: YamlNode, reader: Reader): void {
+  for (const node of LOGIN_KEYS.flatMap((key) => child(cluster, key) ?? [])) checkVariables(node, reader);
+}
+
 /** How to reach the chosen cluster. Only its own secrets are read, and every missing one is reported at once. */
 export function connectionSettings(declaration: Declaration, choice: ConnectionChoice): ConnectionSettings {
   const entry = clusterEntry(declaration, choice.cluster);
   const reader = readerFor(declaration, choice);
   const login = new Login(reader, choice.env);
-  const [bootstrap, tls, sasl] = ['bootstrap', 'tls', 'sasl'].map((key) => child(entry?.value, key));
-  const properties = given(entry?.value, 'properties');
+  const [bootstrap, tls, sasl, properties] = LOGIN_KEYS.map((key) => given(entry?.value, key));
   const settings = {
     bootstrap: choice.bootstrap ?? (bootstrap && login.addresses(bootstrap)),
     tls: tls && login.tls(tls),

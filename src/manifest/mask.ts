@@ -1,6 +1,6 @@
 // Masking works on lines and indentation alone, since it matters most in files that do not parse.
 
-const MASK = '***';
+export const MASK = '***';
 const SECRET_WORD =
   '(?:pa?s+wo?r?d|passphrase|secret|token(?:Command)?|credentials?|jaas[._]config|user[._]info|key|pem)';
 /** A key that ends in a telling word, up to where its value starts. */

@@ -4,7 +4,7 @@ import { type Allowed, parseNamePattern, segmentsOf } from '../model/policy-nami
 import type { Origin, SourceFile } from '../model/source.ts';
 import { suggest } from '../model/suggest.ts';
 import { listOf } from '../model/words.ts';
-import { child, entriesOf, given, itemsOf, type YamlEntry, type YamlNode } from '../model/yaml.ts';
+import { child, entriesOf, given, itemsOf, type YamlEntry, type YamlNode, type YamlScalar } from '../model/yaml.ts';
 import { readGlobs } from './manage.ts';
 import { isHere } from './per-cluster.ts';
 import type { Reader } from './reader.ts';
@@ -40,7 +40,7 @@ function readNaming(node: YamlNode, reader: Reader): NamingPolicy | undefined {
   const written = itemsOf(child(node, 'pattern'));
   const patterns = reader.names(child(node, 'pattern')).flatMap(({ value, origin }) => {
     const pattern = parseNamePattern(value, values);
-    if (typeof pattern !== 'string') return pattern;
+    if (typeof pattern !== 'string') return { ...pattern, text: (origin as YamlScalar).text };
     const hint = 'Write it like "{team}.{dataset}[.{version}]", and put regular expressions under `values`';
     return reader.report('naming', `This pattern is not valid: ${pattern}`, origin, hint) ?? [];
   });

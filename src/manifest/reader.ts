@@ -5,9 +5,11 @@ import type { Finding } from '../model/plan.ts';
 import { at, describeSource, type Origin, type SourceFile, type Written } from '../model/source.ts';
 import { suggest } from '../model/suggest.ts';
 import { isBlank, itemsOf, type YamlNode } from '../model/yaml.ts';
+import { MASK } from './mask.ts';
 import { SECRET_REFERENCE } from './secrets.ts';
 
-const PLACEHOLDER = /\$\$\{|\$\{([^{}]*)(\}?)/g;
+/** An escape, a variable, or a secret reference, which may itself hold a few variables. */
+const PLACEHOLDER = /\$\$\{|\$\{((?:[^{}]*\$\{[\w.-]+\}){0,8}[^{}]*)\}?/g;
 const VARIABLE_NAME = /^[\w.-]+$/;
 const LITERAL_HINT = 'Write ${name} for a variable, or $${ for a literal ${';
 const LARGEST_INT = 2 ** 31 - 1;
@@ -30,6 +32,8 @@ export class Reader {
   readonly findings: Finding[] = [];
   readonly context: ReaderContext;
   private readonly reported = new Set<string>();
+  /** Each is reported at its first use only. */
+  private readonly unset = new Set<string>();
 
   constructor(context: ReaderContext) {
     this.context = context;
@@ -97,8 +101,8 @@ export class Reader {
       const hint = 'Write "${env:NAME}" or "${file:PATH}", and change the secret if it was ever committed';
       return this.report('secret', `${what} is a secret, so it cannot be written in the file`, node, hint);
     }
-    const filled = this.fill(target, node);
-    return filled === undefined ? undefined : { secret: this.reference(kind, filled, node) };
+    const secret = this.reference(kind, target, node);
+    return secret === undefined ? undefined : { secret };
   }
 
   /** The first variable in this value that is set to nothing. */
@@ -112,8 +116,10 @@ export class Reader {
     return resolve(dirname(this.context.paths.get(origin.file) ?? ''), path);
   }
 
-  private reference(kind: string, target: string, origin: Origin): string {
-    return `\${${kind}:${kind === 'file' ? this.path(target, origin) : target}}`;
+  private reference(kind: string, target: string, origin: Origin): string | undefined {
+    const filled = this.fill(target, origin);
+    if (filled === undefined) return undefined;
+    return `\${${kind}:${kind === 'file' ? this.path(filled, origin) : filled}}`;
   }
 
   private fill(text: string, origin: Origin, secrets?: (reference: string) => string): string | undefined {
@@ -132,20 +138,26 @@ export class Reader {
     origin: Origin,
     secrets?: (reference: string) => string,
   ): string | undefined {
+    const { vars, cluster } = this.context;
+    const value = whole.endsWith('}') ? vars.get(name) : undefined;
+    if (value !== undefined) return value;
     const [, kind, target] = SECRET_REFERENCE.exec(whole) ?? [];
     if (kind !== undefined && target !== undefined) {
-      if (secrets) return secrets(this.reference(kind, target, origin));
+      if (secrets) {
+        const reference = this.reference(kind, target, origin);
+        return reference && secrets(reference);
+      }
       const message = `\${${kind}:…} works only in connection settings and where a secret belongs`;
       return this.report('variable', message, origin, 'Use ${name} here, and pass it with --var name=value');
     }
     if (!whole.endsWith('}') || !VARIABLE_NAME.test(name)) {
       return this.report('variable', 'This ${ does not start a variable', origin, LITERAL_HINT);
     }
-    const { vars, cluster } = this.context;
-    const value = vars.get(name);
-    if (value !== undefined) return value;
+    if (this.unset.has(name)) return undefined;
+    this.unset.add(name);
     // In a password, what looks like a name may be part of the secret.
-    if (secrets && !origin.file.excerpt(origin.offset)?.includes(whole)) {
+    const line = origin.file.excerpt(origin.offset);
+    if (!line?.includes(whole) && (secrets || line?.endsWith(MASK))) {
       return this.report('variable', 'A variable in this value is not set', origin, LITERAL_HINT);
     }
     const near = suggest(name, [...vars.keys()]);

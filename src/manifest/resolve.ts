@@ -3,6 +3,7 @@ import type { Finding } from '../model/plan.ts';
 import { child, entriesOf, itemsOf, type YamlEntry, type YamlNode } from '../model/yaml.ts';
 import { type AccessInput, resolveAccess } from './access.ts';
 import { resolveBrokers } from './brokers.ts';
+import { checkLogin } from './connection.ts';
 import { type Choice, clusterEntry, type Declaration, readerFor } from './declaration.ts';
 import { resolveManage } from './manage.ts';
 import { isHere, single } from './per-cluster.ts';
@@ -18,6 +19,7 @@ export interface Resolved {
 }
 
 function resolveCluster({ key, value: node }: YamlEntry, reader: Reader): DesiredCluster {
+  checkLogin(node, reader);
   const idEntry = entriesOf(node).get('id');
   const id = reader.name(idEntry?.value);
   const drain = entriesOf(node).get('drain');

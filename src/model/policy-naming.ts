@@ -7,6 +7,7 @@ export interface Segment {
 }
 
 export interface NamePattern {
+  /** As written, so that a finding reads the same on every cluster. */
   readonly text: string;
   /** The pattern with and without each optional part, longest first. A string is literal text. */
   readonly forms: readonly (readonly (Segment | string)[])[];

@@ -10,7 +10,7 @@ import {
   readSources,
 } from '../../src/manifest/index.ts';
 import { tempFolder } from '../support/index.ts';
-import { declaration } from './declare.ts';
+import { declaration, declare } from './declare.ts';
 
 const names = async (paths: string[], cwd: string) =>
   (await readSources(paths, { cwd, stdin: async () => Buffer.from('a: 1') })).map(({ name }) => name);
@@ -68,9 +68,9 @@ describe('connection settings', () => {
     bootstrap: ["\${host}:1, b:2", "c:3"]
     vars: {host: a}
     tls: {ca: ../ca.pem, key: "\${env:KEY}", verifyHostname: false}
-    sasl: {mechanism: plain, username: 007, password: "\${file:password}", tokenCommand: [./token.sh, a/b]}
+    sasl: {mechanism: plain, username: 007, password: "\${file:\${host}.txt}", tokenCommand: [./token.sh, a/b]}
     properties: client.properties`;
-  const folder = tempFolder({ 'k/password': '${host}\r\n' });
+  const folder = tempFolder({ 'k/a.txt': '${host}\r\n' });
   const settings = (cluster: string, env = {}, bootstrap?: string[]) =>
     connectionSettings(declaration({ 'k/a.yaml': text }, folder), { cluster, vars: {}, env, bootstrap });
 
@@ -92,6 +92,12 @@ describe('connection settings', () => {
     expect(() => settings('prod', { KEY: 'hunter2' })).toThrow(
       /^`tls.key` is neither PEM text nor the path of a file$/,
     );
+  });
+
+  it('are checked for unset variables without their secrets', async () => {
+    expect((await declare(text, 'prod')).findings).toEqual([]);
+    const { findings } = await declare(text.replace('{host: a}', '{hosts: a}'), 'prod');
+    expect(findings).toMatchObject([{ code: 'variable', hint: 'Did you mean ${hosts}?' }]);
   });
 
   it('refuse an empty or missing secret', () => {

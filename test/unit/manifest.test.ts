@@ -239,7 +239,7 @@ describe('variables', () => {
   });
 
   it.each([
-    ['topics: {"${evn}": }', 'The variable evn is not set'],
+    ['topics: {"${evn}.a": , "${evn}.b": }', 'The variable evn is not set'],
     ['topics: {"${constructor}": }', 'The variable constructor is not set'],
     ['topics: {"${env": }', 'does not start a variable'],
     ['topics: {t: {description: "${env:HOME}"}}', 'works only in connection settings'],

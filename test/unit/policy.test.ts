@@ -107,6 +107,8 @@ topics:
     "topic.segments.team == source.folder && source.path == 'a/t.yaml' && source.file == 'k/a/t.yaml'",
     "live != null && topic.partitions == live.partitions + 2 && live.config['segment.ms'] == 9",
     'topic.replicationFactor == 1',
+    "size(topic.config) == 5 && topic.config.exists(key, key.startsWith('flush'))",
+    "has(topic.config.preallocate) && ['retention.ms'].all(key, topic.config[key] > 0)",
   ])('see that %s', async (assert) => {
     const levels = async (expression: string) =>
       (
@@ -134,6 +136,13 @@ topics:
       expect(findings).toMatchObject([{ level: 'error', message: expect.stringContaining('cannot be shown to meet') }]);
     },
   );
+
+  it('count a live override as effective only where it will stay', async () => {
+    const text = `${rule("topic.effective['min.insync.replicas'] == 1")}topics: {a.b: }\n`;
+    const state = cluster({ 'a.b': { 'min.insync.replicas': '1' } });
+    expect(await judge(text, state)).toMatchObject([{ details: ["topic.effective['min.insync.replicas'] is 2"] }]);
+    expect(await judge(`${text}manage: {ignoreConfig: [min.*]}`, state)).toEqual([]);
+  });
 
   it('can test for a missing value', async () => {
     const text = `${rule('live == null && (!has(topic.partitions) || topic.partitions < 9)')}topics: {a.b: }`;

@@ -82,6 +82,8 @@ describe('secrets', () => {
     login('sasl: {"password": "hunter2", "x": 1}'),
     login('sasl: {password:\n  hunter2, x: 1}'),
     login('sasl: hunter2'),
+    login('sasl: {password: "a${hunter2}"}'),
+    login('sasl: {password: "a${env:${hunter2}}"}'),
     login('sasl:\n  password hunter2'),
     login('sasl:\n  pw: hunter2'),
     login('sasl:\n  password: *hunter2'),
