@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { kplan, ROOT } from '../support/index.ts';
 
-const pages = [
-  'README.md',
-  ...readdirSync(join(ROOT, 'docs'))
+const pages = ['.', 'docs'].flatMap((folder) =>
+  readdirSync(join(ROOT, folder))
     .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
-];
+    .map((name) => join(folder, name)),
+);
 
 // A block marked yaml is a whole kplan file; other YAML is marked yml.
 const blocks = pages.flatMap((page) => {
