@@ -1,0 +1,32 @@
+import { known } from '../../src/model/known.ts';
+import type { State, TopicState } from '../../src/model/state.ts';
+
+/** A healthy topic with these replicas for its partitions. */
+export function liveTopic(name: string, assignment: number[][], overrides: Record<string, string> = {}): TopicState {
+  return {
+    name,
+    internal: false,
+    partitionCount: assignment.length,
+    replicationFactor: Math.min(...assignment.map((replicas) => replicas.length)),
+    partitions: assignment.map((replicas) => ({ leader: replicas[0], replicas, isr: replicas })),
+    overrides: known(new Map(Object.entries(overrides))),
+  };
+}
+
+/** A fully read cluster of brokers 1 and 2 in one rack and 3 in another, with nothing set on them. */
+export function liveState(topics: TopicState[], up = [1, 2, 3]): State {
+  const brokers = up.map((id) => ({ id, host: 'broker', port: id, rack: id < 3 ? 'a' : 'b' }));
+  return {
+    cluster: known({ id: 'cluster', address: 'broker:1', brokers, features: new Map() }),
+    topics: new Map(topics.map((topic) => [topic.name, known(topic)])),
+    everyTopic: known(true),
+    inherited: new Map(),
+    brokerDefaults: known(new Map()),
+    brokers: new Map(up.map((id) => [id, known({ dynamic: new Map(), described: new Map() })])),
+    fencedBrokers: known([1, 2, 3].filter((id) => !up.includes(id))),
+    reassignments: known([]),
+    acls: known([]),
+    quotas: known([]),
+    scram: known([]),
+  };
+}
