@@ -24,9 +24,9 @@ function literal(text: string): Node {
 }
 
 /** Its width on one line; endless for what reads better as a block. */
-function flowWidth(node: Node, depth = 0): number {
+function flowWidth(node: Node, nested = false): number {
   if (node.kind === 'scalar') return node.value.length + 2;
-  if (node.kind === 'sequence' && depth < 2) return node.items.reduce((sum, item) => sum + flowWidth(item, 2), 0);
+  if (node.kind === 'sequence' && !nested) return node.items.reduce((sum, item) => sum + flowWidth(item, true), 0);
   return Number.POSITIVE_INFINITY;
 }
 

@@ -49,7 +49,9 @@ describe('Strimzi', () => {
   test('a topic keeps its real name, notes and exact values', () => {
     const metadata = '{name: a, namespace: n, annotations: {example.com/description: Paid}, labels: {team: billing}}';
     const config = '{retention.ms: 6.048e+08, flush.ms: 9223372036854775807, cleanup.policy: [delete, compact]}';
-    const { yaml, said } = run(strimzi('KafkaTopic', metadata, `{topicName: "007", partitions: "3", config: ${config}}`));
+    const { yaml, said } = run(
+      strimzi('KafkaTopic', metadata, `{topicName: "007", partitions: "3", config: ${config}}`),
+    );
     expect(yaml).toBe(`topics:
   "007":
     description: Paid
@@ -94,7 +96,11 @@ describe('Strimzi', () => {
 describe('Jikkou', () => {
   test('a ConfigMap wins over inline configs, and -1 leaves a count to the broker', async () => {
     const { yaml } = run({
-      'a.yaml': jikkou('KafkaTopic', '{name: a}', '{partitions: -1, configs: {retention: {ms: 1}, flush.ms: 5}, configMapRefs: [m]}'),
+      'a.yaml': jikkou(
+        'KafkaTopic',
+        '{name: a}',
+        '{partitions: -1, configs: {retention: {ms: 1}, flush.ms: 5}, configMapRefs: [m]}',
+      ),
       'b.yaml': 'apiVersion: core.jikkou.io/v1\nkind: ConfigMap\nmetadata: {name: m}\ndata: {retention.ms: 2}',
     });
     const topic = (await declare(yaml)).desired.topics.get('a');
@@ -105,7 +111,11 @@ describe('Jikkou', () => {
     const doomed = (name: string) => `{name: "${name}", annotations: {jikkou.io/delete: true}}`;
     const { yaml, said } = run(
       jikkou('KafkaTopic', doomed('a'), '{partitions: 3}') +
-        jikkou('KafkaPrincipalAuthorization', doomed('User:x'), '{acls: [{resource: {type: cluster}, operations: [ALTER]}]}') +
+        jikkou(
+          'KafkaPrincipalAuthorization',
+          doomed('User:x'),
+          '{acls: [{resource: {type: cluster}, operations: [ALTER]}]}',
+        ) +
         jikkou('KafkaUser', doomed('y'), '{}'),
     );
     expect(yaml).toBe('topics:\n  a:\n    deleted: true\n\nprincipals:\n  User:x:\n    acls: []\n');
@@ -114,17 +124,22 @@ describe('Jikkou', () => {
 
   test('a principal whose grants are all regular expressions is not taken over', () => {
     const acls = '{acls: [{resource: {type: topic, pattern: "a.*", patternType: MATCH}, operations: [READ]}]}';
-    const { yaml, said } = run(jikkou('KafkaTopic', '{name: a}', '{}') + jikkou('KafkaPrincipalAuthorization', '{name: "User:x"}', acls));
+    const { yaml, said } = run(
+      jikkou('KafkaTopic', '{name: a}', '{}') + jikkou('KafkaPrincipalAuthorization', '{name: "User:x"}', acls),
+    );
     expect([yaml, said]).toEqual(['topics:\n  a: {}\n', ['not-converted 9']]);
   });
 
   test('a mis-indented config is reported at its line', () => {
     const { findings } = run(jikkou('KafkaTopic', '{name: a}', '\n  configs:\n  cleanup.policy: compact'));
-    expect(findings).toMatchObject([{ level: 'warning', source: { line: 6 }, hint: expect.stringContaining('indentation') }]);
+    expect(findings).toMatchObject([
+      { level: 'warning', source: { line: 6 }, hint: expect.stringContaining('indentation') },
+    ]);
   });
 
   test('default quota entities stay defaults', () => {
-    const quota = (type: string) => jikkou('KafkaClientQuota', '{}', `{type: ${type}, configs: {requestPercentage: 12.5}}`);
+    const quota = (type: string) =>
+      jikkou('KafkaClientQuota', '{}', `{type: ${type}, configs: {requestPercentage: 12.5}}`);
     expect(run(quota('USERS_DEFAULT') + quota('USER_ALL_CLIENTS, entity: {user: u}')).yaml).toBe(`quotas:
   - {defaultUser: true, request_percentage: 12.5}
   - {user: u, defaultClient: true, request_percentage: 12.5}
@@ -157,7 +172,8 @@ customUserAcls:
 
   test('an included file is read once, with the state file’s defaults, and nothing is pruned', () => {
     const { yaml, findings } = run({
-      'state.yaml': 'settings: {files: {topics: t.yaml}, topics: {defaults: {replication: 2}, blacklist: {prefixed: [tmp]}}}',
+      'state.yaml':
+        'settings: {files: {topics: t.yaml}, topics: {defaults: {replication: 2}, blacklist: {prefixed: [tmp]}}}',
       't.yaml': 'topics: {a: {partitions: 4}}',
     });
     expect(yaml).toBe('topics:\n  a:\n    partitions: 4\n    replicationFactor: 2\n');
@@ -180,15 +196,24 @@ spec:
       min.cleanable.dirty.ratio: 0.13
       retention.ms: 90m
     placement:
-      assignment: [[1, 2], [2, 3]]
+      assignment:
+        - [1, 2]
+        - [2, 3]
 `);
     expect(said).toEqual(['not-converted 4', 'ownership 1']);
   });
 
   test('a kdef export does not pin the defaults that it spells out', () => {
-    const defaults = [...TOPIC_CONFIGS].flatMap(([key, entry]) => (entry.default === undefined ? [] : [[key, entry.default]]));
+    const defaults = [...TOPIC_CONFIGS].flatMap(([key, entry]) =>
+      entry.default === undefined ? [] : [[key, entry.default]],
+    );
     const configs = { ...Object.fromEntries(defaults), 'retention.ms': '1000', 'message.format.version': '2.8-IV1' };
-    const definition = { apiVersion: 'v1', kind: 'topic', metadata: { name: 'a' }, spec: { configs, deleteUndefinedConfigs: true } };
+    const definition = {
+      apiVersion: 'v1',
+      kind: 'topic',
+      metadata: { name: 'a' },
+      spec: { configs, deleteUndefinedConfigs: true },
+    };
     const { yaml, said } = run(JSON.stringify([{ id: 'a', definition }]));
     expect([yaml, said]).toEqual(['topics:\n  a:\n    config:\n      retention.ms: 1s\n', ['not-converted 1']]);
   });
@@ -210,7 +235,11 @@ test.each([
   ['template 4', 'helm template', strimzi('KafkaTopic', '{name: a}', '{{ toYaml .Values.spec }}')],
   ['template 3', 'helm template', strimzi('KafkaTopic', '{name: "{{ .Release.Name }}"}', '{}')],
   ['template 1', 'envsubst', 'meta: {name: $TEAM.a}\nspec: {partitions: 1}'],
-  ['template 3', 'oc process', 'kind: Template\nobjects:\n- {apiVersion: kafka.strimzi.io/v1, kind: KafkaTopic, metadata: {name: "${N}"}}'],
+  [
+    'template 3',
+    'oc process',
+    'kind: Template\nobjects:\n- {apiVersion: kafka.strimzi.io/v1, kind: KafkaTopic, metadata: {name: "${N}"}}',
+  ],
   ['unknown-format 1', 'kplan import', 'resource "kafka_topic" "a" {\n  name = "a"\n}'],
   ['unknown-format 1', 'kplan import', 'context: shop\nprojects: [{name: a}]'],
   ['unknown-format 1', 'kplan validate', 'topics: {a: {replicationFactor: 3}}'],
@@ -249,7 +278,8 @@ describe('the command', () => {
 
   test('paths in and beside the files keep pointing at the same things', async () => {
     const cwd = tempFolder({
-      'old/cluster.yaml': 'meta: {name: c}\nspec: {bootstrapAddrs: [b:1], tls: {enabled: true, caCertPath: certs/ca.pem}}',
+      'old/cluster.yaml':
+        'meta: {name: c}\nspec: {bootstrapAddrs: [b:1], tls: {enabled: true, caCertPath: certs/ca.pem}}',
       'old/state.yaml': 'settings: {files: {topics: sub/t.yaml}}',
       'old/sub/t.yaml': 'topics: {a: {partitions: 4}}',
     });
@@ -267,7 +297,9 @@ const REFUSED: [RegExp, string][] = [
 ];
 
 test.skipIf(!existsSync(CORPUS))('real files convert to valid YAML with all their topics, or are refused', async () => {
-  const rows = readFileSync(join(CORPUS, 'SOURCES.tsv'), 'utf8').split('\n').map((line) => line.split('\t'));
+  const rows = readFileSync(join(CORPUS, 'SOURCES.tsv'), 'utf8')
+    .split('\n')
+    .map((line) => line.split('\t'));
   const samples = rows.filter(([file]) => /^(strimzi|jikkou|kdef|topicctl|kafka-gitops)\//.test(file));
   expect(samples.length).toBeGreaterThan(70);
   for (const [file, , , , , topics] of samples) {

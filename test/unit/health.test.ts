@@ -32,10 +32,24 @@ test('a replica that a move is filling is not out of sync', () => {
 });
 
 test('layout: one replica, one rack and skewed leaders', () => {
-  const even = liveTopic('even', [[1, 3], [2, 3], [3, 1], [1, 3]]);
+  const even = liveTopic('even', [
+    [1, 3],
+    [2, 3],
+    [3, 1],
+    [1, 3],
+  ]);
   expect(auditLayout(liveState([even]))).toEqual([]);
-  const state = liveState([liveTopic('lone', [[1]]), liveTopic('rack', [[1, 2]]), liveTopic('skew', Array(6).fill([1, 3]))]);
-  expect(brief(auditLayout(state))).toEqual(['single-replica lone', 'single-rack rack', 'leader-skew 1', 'leader-skew skew']);
+  const state = liveState([
+    liveTopic('lone', [[1]]),
+    liveTopic('rack', [[1, 2]]),
+    liveTopic('skew', Array(6).fill([1, 3])),
+  ]);
+  expect(brief(auditLayout(state))).toEqual([
+    'single-replica lone',
+    'single-rack rack',
+    'leader-skew 1',
+    'leader-skew skew',
+  ]);
   expect(auditLayout(liveState([liveTopic('rack', [[1, 2]])], [1, 2]))).toEqual([]);
 });
 
@@ -50,7 +64,19 @@ test('a throttle is left over only if nothing moves and no file declares it', as
 });
 
 test('consumers are idle only past the partitions of all their topics, and never in a share group', () => {
-  const group = (id: string, type: string, topics: string[]) => ({ id, type, members: [{ topics }, { topics }], offsets: new Map() });
-  const groups = [group('idle', 'classic', ['a']), group('busy', 'consumer', ['a', 'b']), group('queue', 'share', ['a']), group('hidden', 'classic', ['x'])];
-  expect(brief(auditGroups(liveState([liveTopic('a', [[1]]), liveTopic('b', [[1]])]), groups))).toEqual(['idle-consumers idle']);
+  const group = (id: string, type: string, topics: string[]) => ({
+    id,
+    type,
+    members: [{ topics }, { topics }],
+    offsets: new Map(),
+  });
+  const groups = [
+    group('idle', 'classic', ['a']),
+    group('busy', 'consumer', ['a', 'b']),
+    group('queue', 'share', ['a']),
+    group('hidden', 'classic', ['x']),
+  ];
+  expect(brief(auditGroups(liveState([liveTopic('a', [[1]]), liveTopic('b', [[1]])]), groups))).toEqual([
+    'idle-consumers idle',
+  ]);
 });

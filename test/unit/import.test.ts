@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { emitFile, emitFolder } from '../../src/emit/files.ts';
 import { describeState } from '../../src/engine/import.ts';
-import { KINDS } from '../../src/kinds/index.ts';
+import { diffAll, PLAIN_DIFF } from '../../src/kinds/index.ts';
 import { compileGlobs } from '../../src/manifest/index.ts';
 import { ACL_OPERATIONS, ACL_RESOURCE_TYPES, type Acl } from '../../src/model/access.ts';
 import { aclKey, CLUSTER_RESOURCE } from '../../src/model/acl.ts';
@@ -13,12 +13,44 @@ import { isInternalTopic } from '../../src/model/topic-names.ts';
 import { declare } from './declare.ts';
 import { liveState, liveTopic } from './live-state.ts';
 
-const oddName = fc.constantFrom('007', 'null', 'true', '1.10', '1e3', '0x1F', 'no', '-', '---', '-1', '.inf', '2024-01-01', 'constructor', 'secret');
+const oddName = fc.constantFrom(
+  '007',
+  'null',
+  'true',
+  '1.10',
+  '1e3',
+  '0x1F',
+  'no',
+  '-',
+  '---',
+  '-1',
+  '.inf',
+  '2024-01-01',
+  'constructor',
+  'secret',
+);
 const topicName = fc.oneof(oddName, fc.stringMatching(/^[A-Za-z0-9][A-Za-z0-9._-]{0,12}$/));
-const oddText = fc.constantFrom('${env:HOME}', '$${x}', '*', 'a*', '*a', '<<', '~', 'a: b', '#', ' a ', 'a\nb', '__proto__', '"', 'a,b');
+const oddText = fc.constantFrom(
+  '${env:HOME}',
+  '$${x}',
+  '*',
+  'a*',
+  '*a',
+  '<<',
+  '~',
+  'a: b',
+  '#',
+  ' a ',
+  'a\nb',
+  '__proto__',
+  '"',
+  'a,b',
+);
 const anyText = fc.oneof(oddName, oddText, fc.string({ minLength: 1, unit: 'binary' }), fc.string({ minLength: 1 }));
 const long = (min: bigint) =>
-  fc.oneof(fc.constantFrom(min, 604_800_000n, 1n << 30n, (1n << 63n) - 1n), fc.bigInt({ min, max: (1n << 63n) - 1n })).map(String);
+  fc
+    .oneof(fc.constantFrom(min, 604_800_000n, 1n << 30n, (1n << 63n) - 1n), fc.bigInt({ min, max: (1n << 63n) - 1n }))
+    .map(String);
 const config = <T>(model: Record<string, fc.Arbitrary<T>>) =>
   fc.record(model, { requiredKeys: [] }).map((entries) => new Map(Object.entries(entries) as [string, T][]));
 
@@ -56,10 +88,16 @@ const acl = fc
   .map((drawn): Acl => (drawn.resourceType === 'cluster' ? { ...drawn, ...CLUSTER_RESOURCE } : { ...drawn }));
 const entityName = fc.option(anyText, { nil: null });
 const quota = fc.record({
-  entity: fc.oneof(fc.record({ user: entityName }), fc.record({ clientId: entityName }), fc.record({ user: entityName, clientId: entityName })),
+  entity: fc.oneof(
+    fc.record({ user: entityName }),
+    fc.record({ clientId: entityName }),
+    fc.record({ user: entityName, clientId: entityName }),
+  ),
   values: fc.oneof(
     long(1n).map((rate) => new Map([['producer_byte_rate', Number(rate)]])),
-    fc.double({ min: Number.MIN_VALUE, max: Number.MAX_VALUE, noNaN: true }).map((share) => new Map([['request_percentage', share]])),
+    fc
+      .double({ min: Number.MIN_VALUE, max: Number.MAX_VALUE, noNaN: true })
+      .map((share) => new Map([['request_percentage', share]])),
   ),
 });
 const cluster = fc
@@ -81,9 +119,9 @@ const cluster = fc
 
 async function planOf(files: string | Map<string, string>, state: State) {
   const { desired, findings } = await declare(typeof files === 'string' ? files : Object.fromEntries(files));
-  const diffs = KINDS.map((kind) => kind.diff(desired, state, { listUndeclared: true, rebalance: false, rotate: [] }));
-  const errors = [...findings, ...diffs.flatMap((diff) => diff.findings)].filter(({ level }) => level === 'error');
-  expect([errors, diffs.flatMap((diff) => diff.changes)]).toEqual([[], []]);
+  const diff = diffAll(desired, state, PLAIN_DIFF);
+  const errors = [...findings, ...diff.findings].filter(({ level }) => level === 'error');
+  expect([errors, diff.changes]).toEqual([[], []]);
   return desired;
 }
 
@@ -92,8 +130,12 @@ test('a plan of the imported files is empty, and they leave nothing out', async 
     const { inventory } = describeState(state);
     for (const files of [emitFile([inventory]), emitFolder([inventory])]) {
       const { topics, access } = await planOf(files, state);
-      expect([...topics.keys()].sort()).toEqual([...state.topics.keys()].filter((name) => !isInternalTopic({ name })).sort());
-      expect(new Set(access?.grants.map(({ value }) => aclKey(value)))).toEqual(new Set(state.acls.known && state.acls.value.map(aclKey)));
+      expect([...topics.keys()].sort()).toEqual(
+        [...state.topics.keys()].filter((name) => !isInternalTopic({ name })).sort(),
+      );
+      expect(new Set(access?.grants.map(({ value }) => aclKey(value)))).toEqual(
+        new Set(state.acls.known && state.acls.value.map(aclKey)),
+      );
       expect(access?.quotas.size ?? 0).toBe(state.quotas.known && state.quotas.value.length);
     }
   });
@@ -135,7 +177,11 @@ topics:
 
 test('what may not be read is named and left unmanaged', async () => {
   const denied = unknown('unauthorized', 'this principal lacks a permission');
-  const state = { ...liveState([liveTopic('a', [[1]]), { ...liveTopic('b', [[1]]), overrides: denied }]), acls: denied, brokerDefaults: denied };
+  const state = {
+    ...liveState([liveTopic('a', [[1]]), { ...liveTopic('b', [[1]]), overrides: denied }]),
+    acls: denied,
+    brokerDefaults: denied,
+  };
   const { inventory, findings } = describeState(state);
   expect([...(await planOf(emitFile([inventory]), state)).topics.keys()]).toEqual(['a']);
   expect(findings.map(({ level, message }) => `${level} ${message.split(':')[0]}`)).toEqual([
@@ -147,5 +193,8 @@ test('what may not be read is named and left unmanaged', async () => {
 
 test('a selection takes a topic that only looks internal when it is named in full', () => {
   const state = liveState(['a-changelog', 'b-changelog', 'b-x', 'c'].map((name) => liveTopic(name, [[1]])));
-  expect([...describeState(state, compileGlobs(['a-changelog', 'b-*'])).inventory.topics.keys()]).toEqual(['a-changelog', 'b-x']);
+  expect([...describeState(state, compileGlobs(['a-changelog', 'b-*'])).inventory.topics.keys()]).toEqual([
+    'a-changelog',
+    'b-x',
+  ]);
 });
