@@ -1,8 +1,10 @@
 import { type Acl, NO_ACCESS } from '../model/access.ts';
 import { type AclResource, isWildcard } from '../model/acl.ts';
 import { type Desired, inScope, type Manage } from '../model/desired.ts';
+import { error } from '../model/finding.ts';
 import type { DiffOptions } from '../model/kind.ts';
-import type { Origin } from '../model/source.ts';
+import type { Finding } from '../model/plan.ts';
+import { at, type Origin } from '../model/source.ts';
 
 /** No glob spells this out, so one that matches a prefix followed by it matches whatever follows that prefix. */
 const ANY_ENDING = '\uffff'.repeat(8);
@@ -37,4 +39,13 @@ export function seeksUndeclared({ manage }: Desired, options?: DiffOptions): boo
 export function isUndeclared(desired: Desired, principal: string): boolean {
   const { principals, elsewhere } = desired.access ?? NO_ACCESS;
   return !principals.has(principal) && !elsewhere.has(principal) && inScope(desired.manage, 'principals', principal);
+}
+
+/** A missing file must not look like the wish to remove everyone. */
+export function emptyPrune(desired: Desired): Finding[] {
+  const { principals, grants, elsewhere } = desired.access ?? NO_ACCESS;
+  if (!seeksUndeclared(desired) || principals.size + grants.length + elsewhere.size > 0) return [];
+  const message = 'Pruning is on and no principal is declared, which would remove every principal in scope';
+  const hint = 'Check that every file was passed. To remove principals one by one, declare each with "deleted: true"';
+  return [error('empty-prune', message, { hint, ...at(desired.manage.origin) })];
 }

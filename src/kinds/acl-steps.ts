@@ -21,13 +21,6 @@ function fences(created: readonly Acl[]): Set<Acl> {
   ]);
 }
 
-/** Whether this loss could be the applier's own. Changing ACLs takes Alter on the cluster. */
-function mayHinder(acl: Acl, applyAs: string | undefined): boolean {
-  if (acl.principal === applyAs) return true;
-  const anyone = acl.principal === EVERYONE || applyAs === undefined;
-  return anyone && acl.resourceType === 'cluster';
-}
-
 /**
  * Between two steps, nobody gets access that it has neither before nor after the plan, and whoever applies gains first
  * and loses last.
@@ -38,8 +31,11 @@ export function aclSteps(changes: readonly Change[], { applyAs }: StepContext): 
   const phaseOf = (acl: Acl, creates: boolean): Phase => {
     if (creates === (acl.permission === 'allow'))
       return acl.principal === applyAs ? 'admit' : creates ? 'grant' : 'lift';
-    if (mayHinder(acl, applyAs)) return 'resign';
-    return early.has(acl) ? 'fence' : creates ? 'deny' : 'revoke';
+    // Only a loss on the cluster can keep the applier from making the other access changes.
+    const onCluster = acl.resourceType === 'cluster';
+    if (onCluster && (acl.principal === applyAs || acl.principal === EVERYONE)) return 'resign';
+    if (early.has(acl)) return 'fence';
+    return onCluster && applyAs === undefined ? 'resign' : creates ? 'deny' : 'revoke';
   };
   return pairs.map(({ change, acl }) => {
     const creates = change.action === 'create';

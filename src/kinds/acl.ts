@@ -11,7 +11,7 @@ import { at, sourceOf, type Written } from '../model/source.ts';
 import type { State } from '../model/state.ts';
 import { byText, count, listOf } from '../model/words.ts';
 import { lintGrants } from './acl-lint.ts';
-import { isUndeclared, ownerOf, resourceInScope, seeksUndeclared } from './acl-ownership.ts';
+import { emptyPrune, isUndeclared, ownerOf, resourceInScope, seeksUndeclared } from './acl-ownership.ts';
 import { aclSteps } from './acl-steps.ts';
 
 type Wanted = ReadonlyMap<string, Written<Acl>>;
@@ -111,7 +111,7 @@ function compare(desired: Desired, live: ReadonlyMap<string, Acl>, options: Diff
 
 function diff(desired: Desired, state: State, options: DiffOptions): Diff {
   if (!managesAcls(desired, options)) return { changes: [], findings: [] };
-  const flaws = lintGrants((desired.access ?? NO_ACCESS).grants);
+  const flaws = [...emptyPrune(desired), ...lintGrants((desired.access ?? NO_ACCESS).grants)];
   if (!state.acls.known) {
     return { changes: [], findings: state.acls.why === 'offline' ? flaws : [...flaws, cannotRead(state.acls)] };
   }
@@ -157,6 +157,7 @@ export const aclKind: Kind = {
   needs: (desired, options) => (managesAcls(desired, options) ? { acls: true } : {}),
   // The brokers' configs tell whether a resource without ACLs is open to all.
   needsFor: (changes) => (changes.length > 0 ? { acls: true, brokerConfigs: true } : {}),
+  needsToView: () => ({ acls: true }),
   diff,
   viewer: (state) => (change) =>
     mapKnown(state.acls, (acls) => {

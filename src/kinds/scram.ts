@@ -5,9 +5,10 @@ import {
   SCRAM_MECHANISMS,
   type ScramCredential,
 } from '../model/access.ts';
+import { aclOf, takesAccess } from '../model/acl-change.ts';
 import type { Desired } from '../model/desired.ts';
 import { fail, warning } from '../model/finding.ts';
-import type { Diff, DiffOptions, Kind, Step, StepContext } from '../model/kind.ts';
+import type { Diff, DiffOptions, Kind, Phase, Step, StepContext } from '../model/kind.ts';
 import { ifKnown, known, mapKnown } from '../model/known.ts';
 import type { Change, Field, Finding } from '../model/plan.ts';
 import { sourceOf } from '../model/source.ts';
@@ -111,17 +112,20 @@ function project(state: State, changes: readonly Change[]): Partial<State> {
 
 function steps(changes: readonly Change[], context: StepContext): Step[] {
   const live = byName(ifKnown(context.before.scram) ?? []);
+  // The applier's own login changes last, but while it still has the right to change it.
+  const resigns = context.changes.some((change) => change.kind === 'acl' && takesAccess(change, aclOf(change)));
+  const phaseOf = ({ action, group }: Change): Phase =>
+    action === 'create' ? 'grant' : group !== context.applyAs ? 'revoke' : resigns ? 'lift' : 'resign';
   return changes.map((change): Step => {
-    const own = change.group === context.applyAs && change.action !== 'create';
+    const phase = phaseOf(change);
     if (change.action === 'delete') {
-      return { phase: own ? 'resign' : 'revoke', write: { op: 'delete-scram', ...loginOf(change) }, change };
+      return { phase, write: { op: 'delete-scram', ...loginOf(change) }, change };
     }
     const reference = change.fields.find(({ secret }) => secret !== undefined)?.secret;
     if (reference === undefined)
       fail('schema', `The plan has no password for ${change.name}`, { hint: 'Make a new plan' });
     const write = { op: 'set-scram', ...changed(change, live), password: context.secret(reference) } as const;
-    // A new password shuts out whoever has the old one.
-    return { phase: own ? 'resign' : change.action === 'create' ? 'grant' : 'revoke', write, change };
+    return { phase, write, change };
   });
 }
 

@@ -51,6 +51,11 @@ function loginAs(user: string, password: string, more = {}) {
   });
 }
 
+async function createLogin(user: string) {
+  await admin.setScramUser(user, 'login-secret');
+  await eventually(async () => (await admin.listScramUsers()).some((listed) => listed.user === user));
+}
+
 /** A folder with a kafka.yaml. Only `apply` sees the secrets. */
 function repository(text: string, bootstrap = cluster.bootstrap) {
   const cwd = tempFolder({ 'kafka.yaml': text });
@@ -184,7 +189,7 @@ principals:
 
   test("of two teams' repositories never undo each other", async () => {
     const team = (name: string, topics: string) =>
-      `manage: {topics: [${name}.*], prune: true}\nprincipals: {User:shared: {consumes: [${topics}]}}`;
+      `manage: {topics: [${name}.*]}\nprincipals: {User:shared: {consumes: [${topics}]}}`;
     const [red, blue] = [repository(team('red', 'red.a, red.b.*')), repository(team('blue', 'blue.a'))];
     await red.settle();
     await blue.settle();
@@ -242,14 +247,14 @@ principals:
 });
 
 test('a principal that is no super user applies, and cannot prune its own rights by accident', async () => {
-  await admin.setScramUser('ci', 'login-secret');
+  await createLogin('ci');
   await byHand('ci', [acl('ci', 'ALL', 'kafka-cluster', { resourceType: 'CLUSTER' })]);
   const sasl = 'sasl: {mechanism: scram-sha-512, username: ci, password: "${env:LOGIN}"}';
   const login = `clusters: {main: {bootstrap: "${cluster.addresses('SASL')}", ${sasl}}}\n`;
   const repo = repository(`${login}principals: {User:ci-made: {produces: [t]}}`);
   await repo.settle();
 
-  const pruning = 'manage: {principals: [User:ci*], prune: true}';
+  const pruning = 'manage: {principals: [User:ci*], prune: true}\nprincipals: {User:ci-kept: {}}';
   repo.edit(login + pruning);
   const lockout = [{ code: 'lockout', resource: 'User:ci' }];
   expect(refusals(await repo.apply(...ALLOW))).toMatchObject(lockout);
@@ -350,10 +355,10 @@ test('without an authorizer, topics make no access request, and grants get a cle
 });
 
 test("where resources without ACLs are open, a first ACL needs consent, and the applier's own goes first", async () => {
-  await admin.setScramUser('open', 'login-secret');
   await admin.deleteAcls(await admin.listAcls());
   appendFileSync(cluster.path(1, 'server.properties'), '\nallow.everyone.if.no.acl.found=true\n');
   await cluster.restartBroker(1);
+  await createLogin('open');
   const sasl = 'sasl: {mechanism: scram-sha-512, username: open, password: "${env:LOGIN}"}';
   const admins = (names: string[]) =>
     `clusters: {main: {bootstrap: "${cluster.addresses('SASL')}", ${sasl}}}

@@ -63,7 +63,11 @@ describe('ownership', () => {
     expect(await removed('manage: {principals: [User:a]}')).toEqual([]);
     const drift = await planAccess(live, 'manage: {principals: [User:a]}', { listUndeclared: true });
     expect(drift.changes.map(({ undeclared }) => undeclared)).toEqual(Array(7).fill(true));
-    expect(await removed('manage: {principals: [User:a], prune: true}')).toHaveLength(7);
+    expect(await removed(`${as('b', '')}manage: {principals: [User:a], prune: true}`)).toHaveLength(7);
+  });
+
+  test('pruning is refused when no file names a principal', async () => {
+    expect((await planAccess(live, 'manage: {principals: [User:a], prune: true}')).codes).toContain('empty-prune');
   });
 
   test('pruning spares what is declared for another cluster, and the login of a granted principal', async () => {
@@ -217,7 +221,10 @@ describe('lockout', () => {
 });
 
 test('the applier gains first and loses last, and a deny goes before the allow that it narrows', async () => {
-  const live = all(as('ci', 'produces: [old]'), as('a', 'produces: [old], acls: [{deny: [Write], topic: o*}]'));
+  const live = all(
+    as('ci', 'acls: [{allow: [Alter], cluster: true}]'),
+    as('a', 'produces: [old], acls: [{deny: [Write], topic: o*}]'),
+  );
   const denies = 'acls: [{deny: [Read], topic: x.secret}, {deny: [Write], topic: y}]';
   const { steps } = await planAccess(live, all(as('ci', 'produces: [new]'), as('a', `consumes: [x.*], ${denies}`)), {
     applyAs: 'User:ci',
@@ -229,7 +236,7 @@ test('the applier gains first and loses last, and a deny goes before the allow t
     'deny: create User:a deny Write topic:literal:y',
     'revoke: delete User:a allow Write topic:literal:old',
     'lift: delete User:a deny Write topic:prefixed:o',
-    'resign: delete User:ci allow Write topic:literal:old',
+    'resign: delete User:ci allow Alter cluster:literal:kafka-cluster',
   ]);
 });
 
