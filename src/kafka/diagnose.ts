@@ -12,7 +12,12 @@ export interface Circumstances {
   readonly greeting: Buffer | undefined;
 }
 
-type SocketError = Error & { code?: string; reason?: string; errors?: SocketError[] };
+type SocketError = Error & {
+  code?: string;
+  reason?: string;
+  cert?: { subjectaltname?: string };
+  errors?: SocketError[];
+};
 
 const USE_TLS = 'Set `tls: true` on the cluster, or security.protocol to SSL or SASL_SSL';
 const NO_TLS = 'Use the port of a TLS listener, or turn TLS off';
@@ -41,7 +46,7 @@ function beforeTls({ code, message }: SocketError): LinkError {
   }
 }
 
-function duringTls({ code = '', message, reason }: SocketError, { clientCertificate }: Circumstances): LinkError {
+function duringTls({ code = '', message, reason, cert }: SocketError, { clientCertificate }: Circumstances): LinkError {
   if (code === 'CERT_HAS_EXPIRED') return new LinkError("the broker's TLS certificate has expired", 'Renew it');
   if (code === 'CERT_NOT_YET_VALID') {
     return new LinkError("the broker's TLS certificate is not valid yet", "Check this machine's clock");
@@ -50,7 +55,7 @@ function duringTls({ code = '', message, reason }: SocketError, { clientCertific
     return new LinkError(`the broker's TLS certificate is not trusted (${message})`, TRUST_HINT);
   if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
     return new LinkError(
-      `the broker's TLS certificate is for another host name (${reason?.trim()})`,
+      `the broker's TLS certificate is for another host name (${cert?.subjectaltname ?? reason})`,
       'Connect by a name in the certificate, or set `tls.serverName` to one',
     );
   }

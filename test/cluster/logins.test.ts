@@ -173,7 +173,7 @@ describe('says why it cannot', () => {
     ['certificate is not trusted', 'TLS', { tls: true }],
     ['certificate is not trusted', 'TLS', { tls: { ca: 'stranger.pem', verifyHostname: false } }],
     ['certificate has expired', 'EXPIRED', { tls: { ca } }],
-    ['certificate is for another host name', 'ELSEWHERE', { tls: { ca } }],
+    ['certificate is for another host name .DNS:kafka.example.com', 'ELSEWHERE', { tls: { ca } }],
     ['requires? a client certificate', 'MUTUAL', { tls: { ca } }],
     ['the client certificate', 'MUTUAL', { tls: { ca, cert: 'stranger.pem' } }],
     ['expired.pem: it expired on', 'MUTUAL', { tls: { ca, cert: 'expired.pem' } }],

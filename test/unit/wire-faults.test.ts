@@ -203,7 +203,7 @@ describe('writes', () => {
     expect(results).toMatchObject([{ error: 'NO_ANSWER' }, { error: 'NOT_SENT' }]);
   });
 
-  test("a secret is cut out of the broker's error text", async () => {
+  test("the broker's error text is dropped if it quotes a secret", async () => {
     const broker = await fakeBroker({
       IncrementalAlterConfigs: ({ resources }) => ({
         responses: [{ ...resources[0], errorCode: 42, errorMessage: `Invalid value ${resources[0].configs[0].value}` }],
@@ -211,6 +211,6 @@ describe('writes', () => {
     });
     const entries = new Map([['listener.name.a.ssl.key.password', 'hunter2']]);
     const results = await (await open(broker.address)).write([{ op: 'alter-broker', broker: 1, entries }]);
-    expect(results).toMatchObject([{ message: 'Invalid value (hidden)' }]);
+    expect(results).toMatchObject([{ message: 'The broker answered INVALID_REQUEST' }]);
   });
 });

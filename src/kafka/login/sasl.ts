@@ -5,7 +5,7 @@ import type { Address } from '../address.ts';
 import { LinkError } from '../failure.ts';
 import { scramLogin } from '../kafkajs.ts';
 import type { Link, Sasl } from '../link.ts';
-import { CODES, errorName } from '../protocol/errors.ts';
+import { CODES, errorName, withoutSecrets } from '../protocol/errors.ts';
 import { SaslAuthenticate, SaslHandshake } from '../protocol/session.ts';
 import { type Environment, mechanismName, type SaslLogin } from './settings.ts';
 import type { TokenSource } from './tokens.ts';
@@ -52,7 +52,7 @@ async function logIn(send: Link['send'], { mechanism, who, hint, secret, convers
     const answer = await send(SaslAuthenticate, { authBytes });
     lifetime = answer.sessionLifetimeMs;
     if (answer.errorCode === CODES.NONE) return answer.authBytes;
-    const reason = answer.errorMessage?.replaceAll(secret, '(hidden)') || errorName(answer.errorCode);
+    const reason = withoutSecrets(answer.errorMessage, [secret]) || errorName(answer.errorCode);
     throw new LinkError(`it refused ${who} (${reason})`, hint, 'unauthorized');
   });
   return lifetime;
@@ -126,7 +126,8 @@ function checkedMechanism({ mechanism, ...rest }: SaslLogin): string {
 export async function loadSasl(login: SaslLogin, timeoutMs: number, env: Environment): Promise<Sasl> {
   const name = checkedMechanism(login);
   if (KEYS_OF[name] === PASSWORD_KEYS) return passwordLogin(name, login);
-  const { cached, claimsOf, mskSource, oauthSource } = await import('./tokens.ts');
-  const source = name === 'oauthbearer' ? oauthSource(login, timeoutMs) : mskSource(login, env);
+  const { cached, claimsOf, oauthSource } = await import('./tokens.ts');
+  const source =
+    name === 'oauthbearer' ? oauthSource(login, timeoutMs) : (await import('./msk.ts')).mskSource(login, env);
   return tokenLogin(cached(source), login, (token) => claimsOf(token).sub);
 }

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { fail } from '../../model/finding.ts';
 import type { Address } from '../address.ts';
 import { LinkError } from '../failure.ts';
-import type { Environment, SaslLogin } from './settings.ts';
+import type { SaslLogin } from './settings.ts';
 
 interface Token {
   readonly value: string;
@@ -14,9 +14,8 @@ export type TokenSource = (address: Address) => Promise<Token>;
 
 /** For a token that does not say how long it lasts. */
 const ASSUMED_LIFETIME_MS = 10_000;
-const MSK_REGION = /\.([a-z]{2}(?:-[a-z]+)+-\d)\.(?:amazonaws\.com|api\.aws|on\.aws)/;
 
-function refused(clause: string, hint?: string): LinkError {
+export function refused(clause: string, hint?: string): LinkError {
   return new LinkError(clause, hint, 'unauthorized');
 }
 
@@ -110,27 +109,6 @@ export function oauthSource(login: SaslLogin, timeoutMs: number): TokenSource {
     });
   }
   return () => fromEndpoint(url, login, timeoutMs);
-}
-
-export function mskSource({ region: chosen, profile, roleArn, roleSession }: SaslLogin, env: Environment): TokenSource {
-  if (profile && roleArn) {
-    fail('connection', 'An MSK login takes a profile or a role, not both', { hint: 'Set role_arn in the AWS profile' });
-  }
-  return async ({ host }) => {
-    const region = chosen || MSK_REGION.exec(host)?.[1] || env.AWS_REGION || env.AWS_DEFAULT_REGION;
-    if (!region) throw refused('its AWS region is not known', 'Give `sasl.region`, or set AWS_REGION');
-    const signer = await import('aws-msk-iam-sasl-signer-js');
-    try {
-      const signed = await (roleArn
-        ? signer.generateAuthTokenFromRole({ region, awsRoleArn: roleArn, awsRoleSessionName: roleSession })
-        : profile
-          ? signer.generateAuthTokenFromProfile({ region, awsProfileName: profile })
-          : signer.generateAuthToken({ region }));
-      return { value: signed.token, expiresAt: signed.expiryTime };
-    } catch (cause) {
-      throw refused(`AWS gave no credentials to sign with: ${(cause as Error).message}`);
-    }
-  };
 }
 
 /** Shares one token among connections for the first half of its life. */

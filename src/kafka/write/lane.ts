@@ -3,7 +3,7 @@ import type { Brokers } from '../brokers.ts';
 import { LinkError, sentence, UnsupportedError } from '../failure.ts';
 import { type Link, LONGEST_THROTTLE_MS } from '../link.ts';
 import { UnsendableError } from '../protocol/encode.ts';
-import { CODES, errorName, explain, isRetriable, type Outcome } from '../protocol/errors.ts';
+import { CODES, errorName, explain, isRetriable, type Outcome, withoutSecrets } from '../protocol/errors.ts';
 import { backoffMs, pause } from '../timing.ts';
 import { type Answer, RECORDS_PER_REQUEST, type Sender } from './sender.ts';
 
@@ -164,8 +164,8 @@ export class Lane {
       job.result = { status: 'done' };
       return false;
     }
-    let clause = explain(outcome, this.sender.acl(job.write));
-    for (const secret of this.sender.secrets?.(job.write) ?? []) clause = clause.replaceAll(secret, '(hidden)');
+    const errorMessage = withoutSecrets(outcome.errorMessage, this.sender.secrets?.(job.write) ?? []);
+    const clause = explain({ errorCode, errorMessage }, this.sender.acl(job.write));
     // A controller that times out or steps down may have committed the change first.
     const undecided = errorCode === CODES.REQUEST_TIMED_OUT || errorCode === CODES.NOT_CONTROLLER;
     job.uncertain ||= undecided;
