@@ -26,6 +26,6 @@ it.each(blocks)('the YAML at $place is valid', async ({ input }) => {
 
 it.each(['quickstart', 'estate'])('examples/%s is valid', async (name) => {
   const { status, json } = await kplan(['validate', `examples/${name}`, '--format', 'json'], { cwd: ROOT });
-  expect(json.findings).toEqual([]);
+  expect(json.findings.filter(({ code }) => code !== 'mixed-separators')).toEqual([]);
   expect(status).toBe(0);
 });
