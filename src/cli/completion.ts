@@ -22,7 +22,10 @@ function places(command: Command, path: string, inherited: readonly Option[] = [
   const implied = children.find((child) => child.name() === 'plan');
   const all = [...help.visibleOptions(command), ...(implied ? help.visibleOptions(implied) : []), ...inherited];
   const options = [...new Map(all.map((option) => [option.flags, option])).values()];
-  return [{ path, words, options }, ...children.flatMap((child) => places(child, `${path} ${child.name()}`, [...inherited, ...command.options]))];
+  return [
+    { path, words, options },
+    ...children.flatMap((child) => places(child, `${path} ${child.name()}`, [...inherited, ...command.options])),
+  ];
 }
 
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;

@@ -44,7 +44,10 @@ export function driftRemark(change: Change): string | undefined {
 
 function remarks(change: Change, command: Command): string {
   const cause = change.cause && CAUSE_REMARKS[change.cause];
-  const all = command === 'drift' ? [driftRemark(change)] : [change.undeclared && 'not declared', cause, outcomeOf(change, command)];
+  const all =
+    command === 'drift'
+      ? [driftRemark(change)]
+      : [change.undeclared && 'not declared', cause, outcomeOf(change, command)];
   const said = all.filter(Boolean).join('; ');
   return said && ` (${said})`;
 }

@@ -40,7 +40,8 @@ export function planBlocks(plan: Plan, paint: Paint): Block[] {
 
 /** kapply has shown the plan already, so this says only how each change ended, and only if some did not end well. */
 function resultParagraphs(plan: Plan, paint: Paint): string[][] {
-  const allWell = plan.changes.every((change) => change.status !== 'failed' && change.error === undefined) && succeeded(plan);
+  const allWell =
+    plan.changes.every((change) => change.status !== 'failed' && change.error === undefined) && succeeded(plan);
   const lists = RESULTS.flatMap(([outcome, title, style]) => {
     const lines = plan.changes
       .filter((change) => outcomeOf(change, plan.command) === outcome)

@@ -173,7 +173,10 @@ describe('a topic', () => {
   });
 
   it('warns that the policy refuses what it adopted', async () => {
-    const result = await adopt('manage: {topics: ["*"]}\npolicy: {naming: {pattern: "{x}.{y}"}}', 'topics: {a: {partitions: 1}}');
+    const result = await adopt(
+      'manage: {topics: ["*"]}\npolicy: {naming: {pattern: "{x}.{y}"}}',
+      'topics: {a: {partitions: 1}}',
+    );
     expect(result.text).toContain('topics:\n  a:');
     expect(result.left).toEqual([expect.stringContaining('The next plan will be refused')]);
   });

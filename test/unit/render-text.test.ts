@@ -212,7 +212,9 @@ Audit of 3 topics: 1 error, 2 notes.`);
   });
 
   it('says that a refused apply did nothing', async () => {
-    expect(await text('apply', [update([], { status: 'skipped' })], [loss])).toContain('Nothing was applied: 1 blocking finding.');
+    expect(await text('apply', [update([], { status: 'skipped' })], [loss])).toContain(
+      'Nothing was applied: 1 blocking finding.',
+    );
   });
 
   it('calls an apply complete only if the read-back agreed too', async () => {
