@@ -1,4 +1,4 @@
-import { type Acl, NO_ACCESS } from '../model/access.ts';
+import { ACL_RESOURCE_TYPES, type Acl, NO_ACCESS } from '../model/access.ts';
 import { aclKey, byPrincipal } from '../model/acl.ts';
 import { ACL_FIELDS, aclChange, aclOf } from '../model/acl-change.ts';
 import { aclSentence, describeResource, firstLines } from '../model/acl-words.ts';
@@ -78,6 +78,17 @@ function outOfScopeWarning(desired: Desired, principal: string, acls: readonly A
   });
 }
 
+/** By principal, then by resource, so that a grant stands beside the one that it replaces. */
+function inReadingOrder(changes: readonly Change[]): Change[] {
+  const ranked = changes.map((change) => {
+    const { principal, resourceType, resourceName } = aclOf(change);
+    return { change, rank: `${principal}\0${ACL_RESOURCE_TYPES.indexOf(resourceType)}${resourceName}` };
+  });
+  return ranked
+    .sort((a, b) => byText(a.rank, b.rank) || byText(a.change.name, b.change.name))
+    .map(({ change }) => change);
+}
+
 function compare(desired: Desired, live: ReadonlyMap<string, Acl>, options: DiffOptions): Diff {
   const wanted = wantedAcls(desired);
   const missing: Written<Acl>[] = [];
@@ -106,7 +117,7 @@ function compare(desired: Desired, live: ReadonlyMap<string, Acl>, options: Diff
     ...[...twins].map(([numeric, grant]) => twinWarning(numeric, grant)),
     ...[...byPrincipal(leftOver)].map(([principal, acls]) => outOfScopeWarning(desired, principal, acls)),
   ];
-  return { changes: changes.sort((a, b) => byText(a.name, b.name)), findings };
+  return { changes: inReadingOrder(changes), findings };
 }
 
 function diff(desired: Desired, state: State, options: DiffOptions): Diff {

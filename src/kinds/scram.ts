@@ -33,7 +33,7 @@ function byName(credentials: readonly ScramCredential[]): Map<string, ScramCrede
   return new Map(credentials.map((credential) => [nameOf(credential), credential]));
 }
 
-function scramChange(login: Login, action: Change['action'], fields: Field[], sentence: string): Change {
+function scramChange(login: Login, action: Change['action'], fields: Field[], sentence?: string): Change {
   return { kind: 'scram', name: nameOf(login), action, fields, group: `User:${login.user}`, sentence };
 }
 
@@ -56,8 +56,8 @@ function upsert(
   if (live === undefined) {
     return { ...scramChange(login, 'create', fields, `may log in with ${login.mechanism}`), notes: [SENT_ONCE] };
   }
-  const rehashed = iterations === live ? '' : `, with ${iterations} iterations in place of ${live}`;
-  return scramChange(login, 'update', fields, `has its ${login.mechanism} password sent again${rehashed}`);
+  const sentence = iterations === live ? `has its ${login.mechanism} password sent again` : undefined;
+  return scramChange(login, 'update', fields, sentence);
 }
 
 function managesScram(desired: Desired, options: DiffOptions): boolean {
