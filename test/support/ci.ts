@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -73,6 +73,13 @@ export async function forgeStandIn() {
   return forge;
 }
 
+/** Not the checkout itself: if the build were missing, the action would reinstall its libraries under running tests. */
+function builtAction() {
+  const folder = tempFolder();
+  for (const name of ['bin', 'dist']) symlinkSync(join(ROOT, name), join(folder, name));
+  return folder;
+}
+
 interface ActionRun {
   cwd: string;
   api: string;
@@ -91,7 +98,7 @@ export async function runAction({ cwd, api, inputs, pull }: ActionRun) {
       .replace('${{ github.token }}', 't0ken')
       .replace(/\$\{\{ inputs\.([\w-]+) \}\}/g, (_, name) => inputs[name] ?? expand(action.inputs[name].default));
   const runner = {
-    GITHUB_ACTION_PATH: ROOT,
+    GITHUB_ACTION_PATH: builtAction(),
     GITHUB_API_URL: api,
     GITHUB_EVENT_NAME: pull ? 'pull_request' : 'push',
     GITHUB_EVENT_PATH: join(temp, 'event'),
