@@ -6,6 +6,7 @@ import { isRefused, type Plan, succeeded } from '../model/plan.ts';
 import { applyPlanned, planProject, recheckSaved, refusal, savable } from '../run.ts';
 import type { SavedPlan } from '../saved-plan.ts';
 import type { PlanFlags } from './flags.ts';
+import { endWith } from './main.ts';
 import { printPlan, say } from './output.ts';
 import { progressReporter } from './progress.ts';
 import { choicesOf, onCluster, openProject, readPaths, readPathsIfAny } from './session.ts';
@@ -18,6 +19,9 @@ interface ApplyFlags extends PlanFlags {
 
 const MAX_PLAN_BYTES = 256 * 1024 * 1024;
 const SIGNAL_STATUS = { SIGINT: 130, SIGTERM: 143 } as const;
+/** npx and `timeout` pass on a signal that the process has also had from its group. */
+const SAME_SIGNAL_MS = 200;
+const LAST_WORDS_MS = 2000;
 
 /** Text can show the plan and then the outcome. Any other format is one document, printed at the end. */
 function streams({ format }: ApplyFlags): boolean {
@@ -36,15 +40,22 @@ async function confirmed({ cluster }: Plan): Promise<boolean> {
   return answer.trim().toLowerCase() === 'yes';
 }
 
-/** The first signal lets the batch in flight finish. The second stops at once. */
-function interruption(): AbortSignal {
+/** The first signal lets the batch in flight finish. The second hangs up, which leaves only the report to print. */
+function interruption(cluster: Cluster): AbortSignal {
   const controller = new AbortController();
+  let firstAt = 0;
   for (const [name, status] of Object.entries(SIGNAL_STATUS)) {
     process.on(name, () => {
-      if (controller.signal.aborted) process.exit(status);
-      say('');
-      say('Stopping after the batch in flight. Interrupt again to stop at once; a rerun finishes the rest');
-      controller.abort();
+      if (!controller.signal.aborted) {
+        firstAt = Date.now();
+        say('');
+        say('Stopping after the batch in flight. Interrupt again to stop at once; a rerun finishes the rest');
+        controller.abort();
+      } else if (Date.now() - firstAt > SAME_SIGNAL_MS) {
+        endWith(status);
+        cluster.close();
+        setTimeout(() => process.exit(), LAST_WORDS_MS).unref();
+      }
     });
   }
   return controller.signal;
@@ -64,7 +75,7 @@ async function execute(cluster: Cluster, planned: Planned, flags: ApplyFlags): P
     throttle,
     timeoutMs,
     env: process.env,
-    signal: interruption(),
+    signal: interruption(cluster),
     onProgress: progress.report,
   };
   return conclude(await applyPlanned(cluster, planned, options).finally(progress.end), planned.plan, flags);

@@ -1,3 +1,4 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { type Command, CommanderError } from 'commander';
 import { error, KplanError } from '../model/finding.ts';
 import { type Finding, makePlan, type Plan } from '../model/plan.ts';
@@ -42,9 +43,29 @@ function surviveClosedOutput(): void {
     if (code === 'EPIPE' || told) return;
     told = true;
     say(`Cannot write the result: ${message}`);
-    process.once('exit', () => {
-      process.exitCode = 1;
-    });
+    endWith(1);
+  });
+}
+
+/** Node.js takes a write that a full disk cut short for a whole one. */
+function noticeFullDisk(): void {
+  const { stdout } = process;
+  if (!fstatSync(stdout.fd).isFile()) return;
+  stdout._write = (chunk: Buffer, _encoding, done): void => {
+    try {
+      writeFileSync(stdout.fd, chunk);
+    } catch (cause) {
+      done(cause as Error);
+      return;
+    }
+    done();
+  };
+}
+
+/** The status to exit with, whatever the command goes on to return. */
+export function endWith(status: number): void {
+  process.once('exit', () => {
+    process.exitCode = status;
   });
 }
 
@@ -55,6 +76,7 @@ export function exitWith(status: number): void {
 /** Runs a program. Whatever goes wrong is printed as findings, in the format that was asked for. */
 export async function main(program: Command): Promise<void> {
   surviveClosedOutput();
+  noticeFullDisk();
   const words = process.argv.slice(2);
   try {
     await program.parseAsync(words, { from: 'user' });

@@ -1,16 +1,19 @@
 import { stepsOf } from '../kinds/index.ts';
-import type { Cluster, Write, WriteResult } from '../model/cluster.ts';
-import { KplanError } from '../model/finding.ts';
+import type { Cluster, WriteResult } from '../model/cluster.ts';
 import { PHASES, type Phase, type Step } from '../model/kind.ts';
 import type { Change, Plan } from '../model/plan.ts';
+import { newLosses } from './last-look.ts';
 import { Ledger } from './ledger.ts';
 import { runMoves } from './moves.ts';
 import type { Planned } from './plan.ts';
 import { readBack, unaskedOverrides } from './read-back.ts';
+import { dryRun, preflight } from './validation.ts';
 
 const PATIENCE_MS = 30_000;
 /** A broker that makes many logs shows nothing else meanwhile. */
 const PATIENCE_PER_STEP_MS = 20;
+/** How long what the plan measured is taken to hold. */
+const MEASURED_FOR_MS = 2000;
 
 export interface Progress {
   readonly phase: Phase;
@@ -34,44 +37,6 @@ export interface ApplyOptions {
   /** Once aborted, the batch in flight finishes and the rest is skipped. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
-}
-
-/** Writes that are alike stand or fall together, so one of each is enough to ask about. */
-function shapeOf(write: Write): string | undefined {
-  if (write.op === 'alter-topic') return `alter ${[...write.entries]}`;
-  if (write.op === 'alter-broker') return `broker ${write.broker} ${[...write.entries]}`;
-  return write.op === 'create-topic'
-    ? `create ${write.partitions} ${write.replicationFactor} ${[...write.config]}`
-    : undefined;
-}
-
-/** Only the broker knows its vendor's keys and its policies, so it is asked before anything changes. */
-async function preflight(
-  cluster: Cluster,
-  steps: readonly Step[],
-  ledger: Ledger,
-  { signal }: ApplyOptions,
-): Promise<void> {
-  const shapes = new Map(steps.map((step) => [shapeOf(step.write), step]));
-  if (shapes.size < 2) return;
-  shapes.delete(undefined);
-  const samples = [...shapes.values()];
-  const results = await cluster.write(
-    samples.map(({ write }) => write),
-    { validateOnly: true, signal },
-  );
-  const gainsAccess = steps.some(({ phase }) => phase === 'admit');
-  const refusals = new Map<string | undefined, string>();
-  for (const [index, { write, change }] of samples.entries()) {
-    const result = results[index];
-    if (result?.status !== 'failed' || (gainsAccess && result.error.endsWith('AUTHORIZATION_FAILED'))) continue;
-    ledger.failed(change, result.message);
-    if (result.error === 'INVALID_CONFIG') refusals.set(shapeOf(write), result.message);
-  }
-  for (const { write, change } of refusals.size > 0 ? steps : []) {
-    const refusal = refusals.get(shapeOf(write));
-    if (refusal) ledger.failed(change, refusal);
-  }
 }
 
 function send(cluster: Cluster, phase: Phase, steps: readonly Step[], options: ApplyOptions): Promise<WriteResult[]> {
@@ -116,92 +81,67 @@ function expectations(made: readonly Step[], ledger: Ledger): Map<Change, Change
   return new Map([...paths].map(([change, own]) => [change, ledger.isComplete(change) ? change : partOf(change, own)]));
 }
 
-async function runPhase(
-  cluster: Cluster,
-  phase: Phase,
-  steps: readonly Step[],
+interface Run {
+  readonly cluster: Cluster;
+  readonly planned: Planned;
+  readonly ledger: Ledger;
+  readonly options: ApplyOptions;
+  readonly started: number;
+}
+
+/** Whatever goes wrong in `work` fails these changes, so that the report of all the others still comes out. */
+async function failing(
   ledger: Ledger,
-  options: ApplyOptions,
+  changes: readonly Change[],
+  lead: string,
+  work: () => Promise<ReadonlyMap<Change, string>>,
 ): Promise<void> {
-  const results = await send(cluster, phase, steps, options);
-  const made = steps.filter((step, index) => {
-    const result = results[index];
-    if (result?.status === 'failed') ledger.failed(step.change, result.message);
-    if (result?.status === 'done') ledger.done(step);
-    return result?.status === 'done';
-  });
-  options.onProgress?.({ phase, doing: 'reading', done: made.length, total: steps.length });
+  try {
+    for (const [change, why] of await work()) ledger.failed(change, why);
+  } catch (cause) {
+    for (const change of changes) ledger.failed(change, `${lead}: ${(cause as Error).message}`);
+  }
+}
+
+/** Those of the changes that the brokers do not show as the plan has them, with why. */
+async function unconfirmed(run: Run, phase: Phase, made: readonly Step[]): Promise<Map<Change, string>> {
+  const { cluster, planned, ledger, options } = run;
   const expected = expectations(made, ledger);
   const patienceMs = options.timeoutMs ?? PATIENCE_MS + PATIENCE_PER_STEP_MS * made.length;
   const unseen = await readBack(cluster, [...expected.values()], { patienceMs, mayBeRefused: phase === 'resign' });
-  for (const [change, part] of expected) {
-    const why = unseen.get(part);
-    if (why) ledger.failed(change, why);
-  }
+  const created = made.flatMap(({ write }) => (write.op === 'create-topic' ? write.topic : []));
+  const extras = planned.desired && (await unaskedOverrides(cluster, planned.desired, created));
+  return new Map(
+    [...expected].flatMap(([change, part]) => {
+      const why = unseen.get(part) ?? extras?.get(change.name);
+      return why ? [[change, why]] : [];
+    }),
+  );
 }
 
-async function runAll(
-  cluster: Cluster,
-  { plan, desired }: Planned,
-  steps: readonly Step[],
-  ledger: Ledger,
-  options: ApplyOptions,
-): Promise<void> {
-  await preflight(cluster, steps, ledger, options);
-  for (const phase of PHASES) {
-    // A later phase may be safe only because of what failed.
-    if (ledger.hasFailures || options.signal?.aborted) return;
-    const own = steps.filter((step) => step.phase === phase);
-    if (own.length === 0) continue;
-    try {
-      await runPhase(cluster, phase, own, ledger, options);
-    } catch (cause) {
-      if (!(cause instanceof KplanError)) throw cause;
-      for (const { change } of own) ledger.failed(change, `It may or may not have been made: ${cause.message}`);
-    }
-    if (phase !== 'topics' || !desired) continue;
-    const created = plan.changes.filter(
-      (change) => change.kind === 'topic' && change.action === 'create' && ledger.isComplete(change),
+async function runPhase(run: Run, phase: Phase, steps: readonly Step[]): Promise<void> {
+  const { cluster, planned, ledger, options } = run;
+  const changesOf = (some: readonly Step[]): Change[] => some.map(({ change }) => change);
+  if (Date.now() - run.started > MEASURED_FOR_MS) {
+    await failing(ledger, changesOf(steps), 'Held back, since it could not be measured again', () =>
+      newLosses(cluster, planned, phase, steps),
     );
-    const extras = await unaskedOverrides(
-      cluster,
-      desired,
-      created.map(({ name }) => name),
-    ).catch(() => undefined);
-    for (const change of created)
-      if (extras?.has(change.name)) ledger.failed(change, extras.get(change.name) as string);
+    if (ledger.hasFailures) return;
   }
-}
-
-async function dryRun(
-  cluster: Cluster,
-  changes: readonly Change[],
-  steps: readonly Step[],
-  ledger: Ledger,
-): Promise<Change[]> {
-  for (const phase of PHASES.filter((name) => name !== 'move')) {
-    const own = steps.filter((step) => step.phase === phase);
-    const results =
-      own.length > 0
-        ? await cluster.write(
-            own.map(({ write }) => write),
-            { validateOnly: true },
-          )
-        : [];
-    for (const [index, step] of own.entries()) {
-      const result = results[index];
-      if (result?.status === 'failed') ledger.failed(step.change, result.message);
-      if (result?.status === 'done') ledger.done(step);
-    }
-  }
-  return changes.map((change) => {
-    const { status, error } = ledger.statusOf(change, '');
-    return {
-      ...change,
-      status: status === 'failed' ? status : 'skipped',
-      error: status === 'skipped' ? 'Kafka cannot validate this kind of change' : error,
-    };
-  });
+  const results = await send(cluster, phase, steps, options).catch(({ message }: Error) =>
+    steps.map(
+      (): WriteResult => ({
+        status: 'failed',
+        error: 'NO_ANSWER',
+        message: `It may or may not have been made: ${message}`,
+      }),
+    ),
+  );
+  const made = ledger.record(steps, results);
+  options.onProgress?.({ phase, doing: 'reading', done: made.length, total: steps.length });
+  await failing(ledger, changesOf(made), 'Kafka accepted the change, but it cannot be read back', () =>
+    unconfirmed(run, phase, made),
+  );
 }
 
 /** Makes the changes of a plan that nothing refuses, phase by phase, and gives the plan with a status on each. */
@@ -216,9 +156,20 @@ export async function applyPlan(cluster: Cluster, planned: Planned, options: App
   // Every secret is read here, so a missing one stops the run before the first write.
   const steps = stepsOf({ before: state, changes: plan.changes, applyAs, secret });
   const ledger = new Ledger(steps, secrets);
-  if (options.dryRun)
-    return { ...plan, command: 'dry-run', changes: await dryRun(cluster, plan.changes, steps, ledger) };
-  await runAll(cluster, planned, steps, ledger, options);
-  const reason = ledger.hasFailures ? 'another change failed' : 'the run was interrupted';
+  const { signal, onProgress } = options;
+  const run: Run = { cluster, planned, ledger, options, started: Date.now() };
+  const onThrottle = (): void => onProgress?.({ phase: 'topics', doing: 'throttled', done: 0, total: steps.length });
+  if (options.dryRun) {
+    const changes = await dryRun(cluster, plan.changes, steps, ledger, { signal, onThrottle });
+    return { ...plan, command: 'dry-run', changes };
+  }
+  await preflight(cluster, state, steps, ledger, { signal, onThrottle });
+  for (const phase of PHASES) {
+    // A later phase may be safe only because of what failed.
+    if (ledger.hasFailures || signal?.aborted) break;
+    const own = steps.filter((step) => step.phase === phase);
+    if (own.length > 0) await runPhase(run, phase, own);
+  }
+  const reason = signal?.aborted ? 'the run was interrupted' : 'another change failed';
   return { ...plan, command: 'apply', changes: plan.changes.map((change) => ledger.statusOf(change, reason)) };
 }

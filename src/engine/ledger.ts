@@ -1,3 +1,4 @@
+import type { WriteResult } from '../model/cluster.ts';
 import type { Step } from '../model/kind.ts';
 import type { Change } from '../model/plan.ts';
 
@@ -21,9 +22,16 @@ export class Ledger {
     return !this.#open.get(change) && !this.#failures.has(change);
   }
 
-  done({ change }: Step): void {
-    this.#begun.add(change);
-    this.#open.set(change, (this.#open.get(change) ?? 1) - 1);
+  /** Takes a result for each step, and gives the steps that were made. */
+  record(steps: readonly Step[], results: readonly WriteResult[]): Step[] {
+    return steps.filter(({ change }, index) => {
+      const result = results[index];
+      if (result?.status === 'failed') this.failed(change, result.message);
+      if (result?.status !== 'done') return false;
+      this.#begun.add(change);
+      this.#open.set(change, (this.#open.get(change) ?? 1) - 1);
+      return true;
+    });
   }
 
   /** A broker may quote the value that it refused. */

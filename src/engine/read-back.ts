@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { diffAll, needsToView, PLAIN_DIFF, viewsOf } from '../kinds/index.ts';
-import type { ClusterInfo, ClusterReader } from '../model/cluster.ts';
+import type { Broker, ClusterInfo, ClusterReader } from '../model/cluster.ts';
 import type { Desired } from '../model/desired.ts';
 import { CONFIG, fieldsUnder } from '../model/fields.ts';
 import { known, UNREAD } from '../model/known.ts';
@@ -21,21 +21,20 @@ export interface ReadBackOptions {
   readonly mayBeRefused: boolean;
 }
 
-function freshState(info: ClusterInfo): State {
-  return { ...blankState(UNREAD), cluster: known(info) };
-}
-
 async function waitForBroker(
   reader: ClusterReader,
   info: ClusterInfo,
-  id: number,
+  broker: Broker,
   expected: readonly Change[],
   options: ReadBackOptions,
 ): Promise<Map<Change, string>> {
-  let waiting = expected;
+  const { id } = broker;
+  // Each broker answers for itself alone, so that one that is down or slow does not count against the others.
+  const alone: State = { ...blankState(UNREAD), cluster: known({ ...info, brokers: [broker] }) };
+  let waiting = expected.filter(({ kind, name }) => kind !== 'broker' || name === String(id));
   let deadline = Date.now() + options.patienceMs;
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
-    const state = await readState(reader.via(id), needsToView(waiting), freshState(info));
+    const state = await readState(reader.via(id), needsToView(waiting), alone);
     const unseen = new Map<Change, string>();
     let silent = false;
     for (const [change, view] of viewsOf(waiting, state)) {
@@ -50,7 +49,7 @@ async function waitForBroker(
       }
     }
     // A broker that has left the cluster catches up before it serves again.
-    if (silent && !(await reader.info()).brokers.some((broker) => broker.id === id)) return new Map();
+    if (silent && !(await reader.info()).brokers.some((up) => up.id === id)) return new Map();
     if (unseen.size < waiting.length) deadline = Date.now() + options.patienceMs;
     if (unseen.size === 0 || Date.now() > deadline) return unseen;
     waiting = [...unseen.keys()];
@@ -66,7 +65,9 @@ export async function readBack(
 ): Promise<Map<Change, string>> {
   if (expected.length === 0) return new Map();
   const info = await reader.info();
-  const unseen = await Promise.all(info.brokers.map(({ id }) => waitForBroker(reader, info, id, expected, options)));
+  const unseen = await Promise.all(
+    info.brokers.map((broker) => waitForBroker(reader, info, broker, expected, options)),
+  );
   return new Map(unseen.flatMap((byChange) => [...byChange]));
 }
 
