@@ -13,7 +13,7 @@ import type { Cluster } from './model/cluster.ts';
 import type { Desired } from './model/desired.ts';
 import { fail, KplanError } from './model/finding.ts';
 import { type Finding, makePlan, type Plan, refuses } from './model/plan.ts';
-import { at } from './model/source.ts';
+import { at, type Origin, sourceOf } from './model/source.ts';
 import { listOf } from './model/words.ts';
 
 export interface Selection {
@@ -133,12 +133,17 @@ export async function refuseIfFaulty(project: Project, options?: ConnectionOptio
 export async function validateDeclaration(declaration: Declaration, selection: Selection): Promise<Plan> {
   const clusters = selection.cluster ? [choose(declaration, selection.cluster)] : declaration.clusters;
   const found = new Map<string, { finding: Finding; on: string[] }>();
-  const topics = new Set<string>();
+  const topics = new Set<Origin>();
   for (const cluster of clusters.length > 0 ? clusters : [undefined]) {
     const { desired, findings } = await resolve(declaration, { cluster, vars: { ...selection.vars } });
-    for (const name of desired.topics.keys()) topics.add(name);
+    for (const { origin } of desired.topics.values()) topics.add(origin);
     for (const finding of [...findings, ...(await faultsOf(desired, Date.now()))]) {
-      const key = JSON.stringify([finding.code, finding.level, finding.message, finding.resource, finding.source]);
+      // A name with a variable in it differs from cluster to cluster, and is still the same topic.
+      const topic = finding.kind === 'topic' ? desired.topics.get(finding.resource ?? '') : undefined;
+      const which = topic
+        ? [finding.message.replaceAll(topic.name, ''), sourceOf(topic.origin)]
+        : [finding.message, finding.resource];
+      const key = JSON.stringify([finding.code, finding.level, which, finding.source]);
       if (!found.get(key)?.on.push(cluster ?? '')) found.set(key, { finding, on: [cluster ?? ''] });
     }
   }

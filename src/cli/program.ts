@@ -1,6 +1,6 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
-import { addPlanFlags, addSharedFlags, examples, PATHS_HELP, targetOption } from './flags.ts';
+import { addPlanFlags, addSharedFlags, examples, PATHS_HELP, repeatable, targetOption } from './flags.ts';
 import { exitWith } from './main.ts';
 
 const DETAILED_EXIT = ['--detailed-exitcode', 'exit with 2 when there are changes'] as const;
@@ -90,6 +90,63 @@ function addPlanning(program: Command): void {
   );
 }
 
+function addAdoption(program: Command): void {
+  const out = ['--out <dir>', 'write files into this folder, split by name prefix; overwrites nothing'] as const;
+  const importing = program.command('import').description('write the live cluster as YAML');
+  importing
+    .option(...out)
+    .option('--topics <glob>', 'only the topics that match, and nothing else; repeatable', repeatable);
+  runs(importing, async (flags: never) => (await import('./import.ts')).importCommand(flags)).addHelpText(
+    'after',
+    examples(
+      ['kplan import -b localhost:9092 > kafka.yaml', 'Everything in one file'],
+      ["kplan import -c prod --topics 'finance.*' --out kafka", "One team's topics"],
+    ),
+  );
+
+  const convert = program
+    .command('convert')
+    .description("turn another tool's files into kplan YAML")
+    .argument('<files...>', 'files, folders or - for stdin');
+  convert
+    .option(...out)
+    .option('--from <tool>', 'strimzi, jikkou, kdef, topicctl or kafka-gitops (default: told by shape)');
+  runs(convert, async (flags: never, files: string[]) =>
+    (await import('./convert.ts')).convertCommand(files, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kplan convert topics/ --out kafka', 'Convert a folder'],
+      ['helm template . | kplan convert - > kafka.yaml', 'Convert a chart'],
+    ),
+  );
+
+  const show = program.command('show').description('list the topics, or describe one').argument('[topic]');
+  runs(show, async (flags: never, topic: string | undefined) =>
+    (await import('./show.ts')).showCommand(topic, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kplan show -b localhost:9092', 'Partitions, replicas, size and retention of every topic'],
+      ['kplan show -c prod orders', 'Leaders, consumers, and where each config value comes from'],
+    ),
+  );
+
+  const audit = program
+    .command('audit')
+    .description('report on the health and conventions of the live cluster; exits with 2 on findings')
+    .argument('[paths...]', `for naming and policy: ${PATHS_HELP}`);
+  runs(audit, async (flags: never, paths: string[]) =>
+    (await import('./audit.ts')).auditCommand(paths, flags),
+  ).addHelpText(
+    'after',
+    examples(
+      ['kplan audit -b localhost:9092', 'Check a cluster'],
+      ['kplan audit -c prod kafka/', 'Also hold every live topic to the policy in the files'],
+    ),
+  );
+}
+
 function addSetup(program: Command): void {
   const init = program.command('init').description('write a starter file and a CI workflow');
   init.addOption(
@@ -137,6 +194,7 @@ export function kplanProgram(): Command {
     'Compare YAML with a live Kafka cluster, and show what would change and what it would cost.',
   );
   addPlanning(program);
+  addAdoption(program);
   addSetup(program);
   const help = examples(
     ['kplan -b localhost:9092', 'Plan kafka.yaml; kapply makes the changes'],

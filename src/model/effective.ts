@@ -1,4 +1,4 @@
-import type { Config, ConfigEntry } from './cluster.ts';
+import type { Config } from './cluster.ts';
 import { COARSER_KEYS } from './config-broker.ts';
 import { TOPIC_CONFIGS } from './config-topic.ts';
 import { canonicalValue } from './config-values.ts';
@@ -7,21 +7,22 @@ import type { BrokerState, State } from './state.ts';
 
 export const MIN_ISR = 'min.insync.replicas';
 
-/** The value from the broker's own file or Kafka's default, which applies when nothing dynamic does. */
-function staticValue(entry: ConfigEntry | undefined, key: string): string | undefined {
-  if (entry?.source === 'static' || entry?.source === 'built-in') return entry.value ?? undefined;
-  const layer = entry?.synonyms.find(
-    ({ name, source }) => name === key && (source === 'static' || source === 'built-in'),
-  );
-  return layer?.value ?? undefined;
+/**
+ * The value from the broker's own file or Kafka's default. The synonyms tell it, not the entry: while `log.retention.ms`
+ * is set dynamically, Kafka describes `log.retention.hours` as 168 whatever the file says.
+ */
+function staticValue({ described }: BrokerState, key: string): string | undefined {
+  const entry = described.get(key);
+  const layers = entry ? [...entry.synonyms.filter(({ name }) => name === key), entry] : [];
+  return layers.find(({ source }) => source === 'static' || source === 'built-in')?.value ?? undefined;
 }
 
 /** What a broker uses for a key that has no dynamic value. `log.retention.ms` falls back on `log.retention.hours`. */
 export function brokerFallback(broker: BrokerState, key: string): string | undefined {
-  const own = staticValue(broker.described.get(key), key);
+  const own = staticValue(broker, key);
   if (own !== undefined) return own;
   for (const [coarser, milliseconds] of COARSER_KEYS.get(key) ?? []) {
-    const amount = broker.described.get(coarser)?.value;
+    const amount = staticValue(broker, coarser);
     if (amount && /^-?\d+$/.test(amount)) return amount.startsWith('-') ? '-1' : String(BigInt(amount) * milliseconds);
   }
   return undefined;
