@@ -1,13 +1,14 @@
 import type { Partition, ReplicaSizes } from '../model/cluster.ts';
+import { effectiveMinIsr } from '../model/effective.ts';
 import { REPLICAS } from '../model/fields.ts';
 import { note, warning } from '../model/finding.ts';
 import { ifKnown, type Known } from '../model/known.ts';
-import { byTopic, settled, without } from '../model/move-record.ts';
+import { byTopic, MIN_ISR, settled, without } from '../model/move-record.ts';
 import { Tally } from '../model/placement-level.ts';
 import type { Change, Finding } from '../model/plan.ts';
 import { existingTopic, existingTopics, type State } from '../model/state.ts';
 import { roughBytes } from '../model/units.ts';
-import { count, digits } from '../model/words.ts';
+import { count, digits, listOf } from '../model/words.ts';
 
 export interface Move {
   readonly topic: string;
@@ -82,6 +83,18 @@ function brokerLines(before: State, after: State, moves: readonly Move[]): strin
     });
 }
 
+/** A topic with fewer replicas than its minimum keeps the lower minimum while it is copied; see `Hold`. */
+function holdLines(after: State, moves: readonly Move[]): string[] {
+  const held = [...byTopic(moves)].filter(([name, own]) => {
+    const topic = existingTopic(after, name);
+    const minimum = (topic && ifKnown(effectiveMinIsr(after, topic.overrides))) ?? 1;
+    return own.some((move) => move.now.replicas.length < minimum && copiesOf(move).length > 0);
+  });
+  if (held.length === 0) return [];
+  const names = listOf(held.map(([name]) => name));
+  return [`So that writes go on, ${MIN_ISR} is held at the old replica count during the move of ${names}`];
+}
+
 /** What the moves copy, how long the busiest broker takes over it, and what each broker holds afterwards. */
 export function moveCost(
   before: State,
@@ -102,7 +115,7 @@ export function moveCost(
       bytes += size;
     }
   }
-  const details = brokerLines(before, after, moves);
+  const details = [...brokerLines(before, after, moves), ...holdLines(after, moves)];
   const moving = `${count(moves.length, 'partition')} ${moves.length === 1 ? 'changes its' : 'change their'} replicas`;
   if (copies === 0) return note('move', `${moving}, with nothing to copy`, { details, impact: { bytes } });
   const copying = `${moving}, with ${count(copies, 'new replica')}`;

@@ -4,7 +4,8 @@ import type { Cluster, Config, Reassignment, TopicMetadata, WriteResult } from '
 import { ifKnown } from '../model/known.ts';
 import { byTopic, isForeign, recordsOn, sameReplicas, targetOf, without } from '../model/move-record.ts';
 import { listOf } from '../model/words.ts';
-import { MoveFailure, readLists, required, Throttle } from './move-throttle.ts';
+import { MoveFailure, readMoveConfigs, required } from './move-configs.ts';
+import { Throttle, type Transfer } from './move-throttle.ts';
 
 /** One step. Without a target, it stands for whatever an earlier run left unfinished on the topic. */
 export interface Job {
@@ -26,6 +27,7 @@ export interface BatchOptions {
 const STALLED_AFTER_MS = 10 * 60_000;
 const BROKER_DOWN_FOR_MS = 2 * 60_000;
 const LONGEST_POLL_MS = 1000;
+const TOLERATED = ['PREFERRED_LEADER_NOT_AVAILABLE', 'UNKNOWN_TOPIC_OR_PARTITION'];
 const RERUN = 'Kafka carries on under the throttle. Run kapply again to finish the move and its clean-up';
 
 const keyOf = ({ topic, partition }: { topic: string; partition: number }): string => `${topic}:${partition}`;
@@ -55,15 +57,17 @@ export class Batch {
     // In this order, a move that ends between the two reads is still seen by its target.
     await this.readInFlight();
     this.topics = await readTopics(this.cluster, names);
-    const lists = await readLists(this.cluster, names);
+    const configs = await readMoveConfigs(this.cluster, names);
+    const lists = configs.overrides;
     for (const move of this.inFlight.values()) if (isForeign(move, lists.get(move.topic))) lists.delete(move.topic);
     const adopted = this.adopt(lists);
     const starting = new Map(this.jobs.flatMap((job) => this.admit(job, lists)));
-    const moves = new Map([...adopted, ...starting.values()].map((move) => [keyOf(move), move]));
+    const byPartition = new Map([...adopted, ...starting.values()].map((move) => [keyOf(move), move]));
+    const moves = [...byPartition.values()].map((move) => this.transferOf(move));
 
-    const throttle = new Throttle(this.cluster, lists);
+    const throttle = new Throttle(this.cluster, configs);
     try {
-      await throttle.set([...moves.values()], (move) => this.receivers(move), this.options.throttle);
+      await throttle.set(moves, this.options.throttle);
     } catch (cause) {
       // With nothing taken over, nothing moves yet, so the topics can go back to how they were.
       if (adopted.length === 0) await throttle.clear().catch(() => {});
@@ -80,8 +84,8 @@ export class Batch {
     for (const [index, job] of [...starting.keys()].entries()) {
       if (results[index]?.status === 'failed') job.result = results[index];
     }
-    await this.wait([...moves.values()]);
-    await this.elect([...moves.values()]);
+    await this.wait(moves);
+    await this.elect(moves);
     await throttle.clear();
     for (const job of this.jobs) if (job.result.status === 'unsent') job.result = { status: 'done' };
   }
@@ -118,15 +122,14 @@ export class Batch {
     return [];
   }
 
-  /** The brokers that have the partition to copy, whether or not they have begun. */
-  private receivers(move: Move): number[] {
+  private transferOf(move: Move): Transfer {
     const begun = this.inFlight.get(keyOf(move))?.adding ?? [];
-    return [...new Set([...copiesOf(move), ...begun.filter((id) => move.target.includes(id))])];
+    const receivers = [...new Set([...copiesOf(move), ...begun.filter((id) => move.target.includes(id))])];
+    return { ...move, receivers, holders: without(move.now.replicas, begun) };
   }
 
-  private async wait(moves: readonly Move[]): Promise<void> {
+  private async wait(moves: readonly Transfer[]): Promise<void> {
     const { signal, deadline = Number.POSITIVE_INFINITY, onProgress } = this.options;
-    const receivers = new Map(moves.map((move) => [move, this.receivers(move)]));
     const copied = [...byTopic(moves).keys()].flatMap((name) => this.topics.get(name) ?? []);
     let [progress, progressAt, allUpAt] = ['', Date.now(), Date.now()];
     for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.5, LONGEST_POLL_MS)) {
@@ -138,14 +141,15 @@ export class Batch {
       const { brokers } = await this.cluster.info();
       const sizes = ifKnown(await this.cluster.sizes(copied));
       let bytes = 0;
-      for (const [move, ids] of receivers) {
+      for (const move of moves) {
         const local = sizes?.get(move.topic)?.get(move.partition);
-        for (const id of ids) bytes += Math.min(local?.get(id) ?? 0, sizeOf(sizes, move) || Number.POSITIVE_INFINITY);
+        for (const id of move.receivers)
+          bytes += Math.min(local?.get(id) ?? 0, sizeOf(sizes, move) || Number.POSITIVE_INFINITY);
       }
       onProgress(moves.length - open.length, bytes);
 
       const now = Date.now();
-      const awaited = [...new Set(open.flatMap((move) => receivers.get(move) ?? []))];
+      const awaited = [...new Set(open.flatMap((move) => move.receivers))];
       const down = without(
         awaited,
         brokers.map(({ id }) => id),
@@ -179,5 +183,3 @@ export class Batch {
     }
   }
 }
-
-const TOLERATED = ['PREFERRED_LEADER_NOT_AVAILABLE', 'UNKNOWN_TOPIC_OR_PARTITION'];

@@ -6,7 +6,7 @@ import type { Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, DEFAULT_THROTTLE, recordsOn, without } from '../model/move-record.ts';
 import { Batch, type Job, readTopics } from './move-batch.ts';
-import { MoveFailure, readLists } from './move-throttle.ts';
+import { MoveFailure, readMoveConfigs } from './move-configs.ts';
 
 export interface MoveProgress {
   /** In partitions. */
@@ -72,9 +72,9 @@ async function schedule(
   cluster: Cluster,
 ): Promise<{ batches: Job[][]; bytes: Map<Job, number> }> {
   const names = [...byTopic(jobs).keys()];
-  const [topics, lists] = await Promise.all([readTopics(cluster, names), readLists(cluster, names)]);
+  const [topics, configs] = await Promise.all([readTopics(cluster, names), readMoveConfigs(cluster, names)]);
   const sizes = ifKnown(await cluster.sizes([...topics.values()]));
-  const records = new Map([...lists].map(([topic, overrides]) => [topic, recordsOn(overrides)[0]]));
+  const records = new Map([...configs.overrides].map(([topic, overrides]) => [topic, recordsOn(overrides)[0]]));
   const bytes = new Map<Job, number>();
   const [resumed, fresh]: [Job[], Job[]] = [[], []];
   for (const job of jobs) {

@@ -28,6 +28,19 @@ export interface MoveRecord {
   readonly earlierRates: ReadonlyMap<number, string | null>;
   /** The list as it was; null for none. */
   readonly earlierList: string | null;
+  readonly hold?: Hold;
+}
+
+export const MIN_ISR = 'min.insync.replicas';
+
+/**
+ * Kafka caps `min.insync.replicas` at a partition's replica count, and counts replicas that are still being copied. Where
+ * that cap is all that lets writes through, a move would stop them, so it holds the topic's minimum at the cap.
+ */
+export interface Hold {
+  readonly at: string;
+  /** The topic's own value; null for none. */
+  readonly earlier: string | null;
 }
 
 /** The record's nth entry names this broker plus n. Kafka reads both halves of an entry as 32-bit integers. */
@@ -44,7 +57,8 @@ export function writeRecord(record: MoveRecord, throttled: readonly string[]): s
   const whole = WHOLE_LISTS.indexOf(record.earlierList);
   const kept = whole < 0 ? (record.earlierList?.split(',') ?? []) : [];
   const rates = [...record.earlierRates].map(([broker, rate]) => `${broker}${PAIR}${rate ?? ''}`);
-  const text = [record.partitions, record.rates, rates, [Math.max(whole, 0)]]
+  const hold = record.hold ? [record.hold.at, record.hold.earlier ?? ''] : [];
+  const text = [record.partitions, record.rates, rates, [Math.max(whole, 0)], hold]
     .map((section) => section.join(ITEM))
     .join(SECTION);
   // The leading 1 keeps a piece's leading zeros.
@@ -65,13 +79,14 @@ export function readRecord(list: string | undefined): MoveRecord | undefined {
     .join('')
     .split(SECTION)
     .map((section) => (section === '' ? [] : section.split(ITEM)));
-  const [partitions = [], rates = [], earlier = [], whole = []] = sections;
+  const [partitions = [], rates = [], earlier = [], whole = [], [at, earlierMinIsr] = []] = sections;
   const kept = entries.slice(0, entries.indexOf(OPENING)).filter((_, index) => (pairs[index]?.[1] ?? 0) < FIRST_BROKER);
   return {
     partitions: partitions.map(Number),
     rates,
     earlierRates: new Map(earlier.map((pair) => pair.split(PAIR)).map(([id, rate]) => [Number(id), rate || null])),
     earlierList: kept.length > 0 ? kept.join(',') : (WHOLE_LISTS[Number(whole[0])] ?? null),
+    ...(at && { hold: { at, earlier: earlierMinIsr || null } }),
   };
 }
 
@@ -84,6 +99,22 @@ export function listBeforeMove(list: string | undefined): string | null {
 /** The records that a move of kplan's left on a topic, if any. */
 export function recordsOn(overrides: Config | null | undefined): MoveRecord[] {
   return THROTTLE_SIDES.flatMap(({ list }) => readRecord(overrides?.get(list)) ?? []);
+}
+
+/** The hold that is in force. It is over once someone sets another minimum. */
+export function holdOn(overrides: Config): Hold | undefined {
+  const own = overrides.get(MIN_ISR);
+  return own === undefined ? undefined : recordsOn(overrides).find(({ hold }) => hold?.at === own)?.hold;
+}
+
+/** A topic's overrides as they will be when its hold is lifted, which is what plans compare and judge. */
+export function withoutHold(overrides: Config): Config {
+  const hold = holdOn(overrides);
+  if (!hold) return overrides;
+  const lifted = new Map(overrides);
+  if (hold.earlier === null) lifted.delete(MIN_ISR);
+  else lifted.set(MIN_ISR, hold.earlier);
+  return lifted;
 }
 
 /** Whether something other than kplan started this reassignment of a topic with these overrides. */

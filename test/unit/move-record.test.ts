@@ -11,6 +11,9 @@ const entries = fc.uniqueArray(
 const records = fc.record({
   partitions: fc.array(fc.nat(200_000)),
   rates: fc.array(rate),
+  hold: fc.option(fc.record({ at: fc.constantFrom('1', '2'), earlier: fc.constantFrom(null, '3') }), {
+    nil: undefined,
+  }),
   earlierRates: fc.array(fc.tuple(fc.nat(), fc.option(rate))).map((pairs) => new Map(pairs)),
   earlierList: fc.oneof(fc.constantFrom(null, '*', ''), entries.map(String)),
 });
