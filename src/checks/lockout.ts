@@ -1,7 +1,7 @@
 import type { Acl, AclOperation } from '../model/access.ts';
 import { type AclResource, CLUSTER_RESOURCE, EVERYONE, isWildcard, resourceKey, WILDCARD } from '../model/acl.ts';
 import { aclOf, takesAccess } from '../model/acl-change.ts';
-import { type AclIndex, indexOf, type Request } from '../model/acl-index.ts';
+import { AclIndex, indexOf, type Request } from '../model/acl-index.ts';
 import { describeAction, firstLines } from '../model/acl-words.ts';
 import type { Check, CheckContext } from '../model/check.ts';
 import { inScope } from '../model/desired.ts';
@@ -48,17 +48,23 @@ function lostRights(context: CheckContext, applier: string, touched: readonly Ac
   if (!mayBeOpen && !touched.some(concerns)) return [];
   const [before, after] = [indexOf(beforeAcls), indexOf(afterAcls)];
   // Its address is not known here, so any that its ACLs name may be the one.
-  const hosts = [...new Set([WILDCARD, ...[...beforeAcls, ...touched].filter(concerns).map((acl) => acl.host)])];
+  const requestsFor = (operation: AclOperation, resource: AclResource): Acl[] => {
+    const named = [before, after].flatMap((index) => index.about(applier, resource)).map((acl) => acl.host);
+    return [...new Set([WILDCARD, ...named])].map((host) => ({ ...allowing(applier, operation, resource), host }));
+  };
   // Whoever changes ACLs without being allowed to is a super user, and owes nothing to an open default.
-  const alter = allowing(applier, 'Alter', CLUSTER_RESOURCE);
-  const open = mayBeOpen && hosts.some((host) => can(before, { ...alter, host }, true));
-  return resourcesAtStake(context, touched).flatMap((resource) =>
-    (NEEDED[resource.resourceType] ?? []).flatMap((operation) => {
-      const requests = hosts.map((host) => ({ ...allowing(applier, operation, resource), host }));
-      const lost = requests.find((request) => can(before, request, open) && !can(after, request, open));
-      return lost ? [`could no longer ${describeAction(lost)}`] : [];
-    }),
-  );
+  const open = mayBeOpen && requestsFor('Alter', CLUSTER_RESOURCE).some((request) => can(before, request, true));
+  const changed = new AclIndex(open ? touched : touched.filter(concerns));
+  return resourcesAtStake(context, touched)
+    .filter((resource) => changed.guards(resource) || changed.guards(CLUSTER_RESOURCE))
+    .flatMap((resource) =>
+      (NEEDED[resource.resourceType] ?? []).flatMap((operation) => {
+        const lost = requestsFor(operation, resource).find(
+          (request) => can(before, request, open) && !can(after, request, open),
+        );
+        return lost ? [`could no longer ${describeAction(lost)}`] : [];
+      }),
+    );
 }
 
 function unknownApplier(changes: readonly Change[]): Finding[] {
@@ -88,7 +94,7 @@ export const checkLockout: Check = (context: CheckContext): Finding[] => {
     blocked('lockout', applyAs, detail, `${applyAs} applies this plan, and would lose access that it needs`, {
       kind: own?.kind ?? 'acl',
       details: firstLines(lost),
-      hint: `Declare what it needs under \`principals\`. A super user needs nothing`,
+      hint: 'Grant it that under `principals`. A super user needs no grants, so this is safe to allow for one',
       ...(own?.source && { source: own.source }),
     }),
   ];

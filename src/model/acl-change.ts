@@ -20,16 +20,20 @@ const CHOICES: Partial<Record<keyof Acl, readonly string[]>> = {
   pattern: ['literal', 'prefixed'],
 };
 
+/** Planning asks for a change's binding many times over. */
+const bindings = new WeakMap<Change['fields'], Acl>();
+
 /** A binding is never updated: it is there or it is not. */
 export function aclChange(acl: Acl, action: 'create' | 'delete'): Change {
   const fields = ACL_FIELDS.map((path) =>
     action === 'create' ? { path, before: null, after: acl[path] } : { path, before: acl[path], after: null },
   );
+  bindings.set(fields, acl);
   return { kind: 'acl', name: aclName(acl), action, fields, group: acl.principal, sentence: aclSentence(acl) };
 }
 
-/** The binding of a change. A saved plan that lacks a field is refused: to Kafka, a missing field matches every value. */
-export function aclOf(change: Change): Acl {
+/** A saved plan that lacks a field is refused: to Kafka, a missing field matches every value. */
+function readBinding(change: Change): Acl {
   const acl: Record<string, string> = {};
   for (const path of ACL_FIELDS) {
     const field = change.fields.find((candidate) => candidate.path === path);
@@ -40,6 +44,11 @@ export function aclOf(change: Change): Acl {
     acl[path] = value;
   }
   return acl as unknown as Acl;
+}
+
+export function aclOf(change: Change): Acl {
+  if (!bindings.has(change.fields)) bindings.set(change.fields, readBinding(change));
+  return bindings.get(change.fields) as Acl;
 }
 
 /** Whether it removes an allow or adds a deny. */
