@@ -53,7 +53,8 @@ async function execute({ argv, cwd, env }: Command, scratch: string, limitMs: nu
   const began = performance.now();
   const child = spawn(argv[0], argv.slice(1), {
     cwd,
-    env: { ...CLEAN_ENV, ...env },
+    // With extra certificates, Node.js parses them all before it runs anything.
+    env: { ...CLEAN_ENV, NODE_EXTRA_CA_CERTS: undefined, ...env },
     stdio: ['ignore', sink, sink],
     detached: true,
   });

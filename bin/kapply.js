@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import '../dist/kapply.js';
+require('./launcher.js').run('kapply');

@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import '../dist/kplan.js';
+require('./launcher.js').run('kplan');

@@ -1,24 +1,74 @@
-import { existsSync, rmSync } from 'node:fs';
+// The commands are one CommonJS file with saved bytecode, which starts fastest. The library and the Action are ES modules.
+import { rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { build } from 'esbuild';
+import launcher from '../bin/launcher.js';
 import './generate.js';
+import { notices } from './notices.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const entries = ['src/cli/kplan.ts', 'src/cli/kapply.ts', 'src/index.ts'].filter((file) => existsSync(root + file));
+
+/** Large libraries that a plain plan never needs. Each is a file of its own, read only when it is used. */
+const RARE = ['@marcbachmann/cel-js', 'aws-msk-iam-sasl-signer-js', 'diff', 'jks-js', 'node-forge', 'yaml'];
+
+/** What libraries load at once for features that kplan does not use, by the file that asks for it. */
+const UNUSED = [
+  { importer: /commander/, path: /^node:child_process$/ },
+  { importer: /kafkajs/, path: /saslAuthenticator$/ },
+  { importer: /jks-js/, path: /^node-rsa$/ },
+];
+
+const rareName = (library) => `lib-${library.split('/').at(-1)}`;
+
+const slim = {
+  name: 'slim',
+  setup(bundler) {
+    for (const unused of UNUSED) {
+      bundler.onResolve({ filter: unused.path }, ({ importer, path }) =>
+        unused.importer.test(importer.slice(root.length)) ? { path, namespace: 'unused' } : undefined,
+      );
+    }
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+    bundler.onResolve({ filter: new RegExp(`^(${RARE.join('|')})$`) }, ({ path, kind }) =>
+      kind === 'entry-point' ? undefined : { path: `./${rareName(path)}.cjs`, external: true },
+    );
+  },
+};
+
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
+const commonJs = { ...common, format: 'cjs', plugins: [slim], minifyWhitespace: true, supported: { 'dynamic-import': false } };
 
 rmSync(`${root}dist`, { recursive: true, force: true });
-await build({
-  absWorkingDir: root,
-  entryPoints: entries,
-  entryNames: '[name]',
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  banner: {
-    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
-});
+const results = await Promise.all([
+  build({
+    ...commonJs,
+    stdin: {
+      contents: "exports.kplan = () => require('./kplan.ts'); exports.kapply = () => require('./kapply.ts');",
+      resolveDir: `${root}src/cli`,
+    },
+    outfile: 'dist/cli.cjs',
+  }),
+  build({
+    ...commonJs,
+    entryPoints: Object.fromEntries(RARE.map((library) => [rareName(library), library])),
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+  }),
+  build({
+    ...common,
+    entryPoints: { index: 'src/index.ts', action: 'src/cli/action.ts' },
+    outdir: 'dist',
+    chunkNames: 'chunks/[name]-[hash]',
+    format: 'esm',
+    splitting: true,
+    banner: { js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);" },
+  }),
+]);
+writeFileSync(`${root}dist/NOTICES.md`, notices(root, results.map(({ metafile }) => metafile)));
+
+// V8 saves only the functions that it has compiled, and accepts them only under the flags that they were saved with.
+setFlagsFromString('--no-lazy');
+const script = launcher.compile();
+setFlagsFromString('--lazy');
+writeFileSync(launcher.BYTECODE, script.createCachedData());

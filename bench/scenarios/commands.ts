@@ -90,16 +90,17 @@ const library: Scenario = {
     const { bootstrap } = await bed();
     const script = (call: string) => `import { apply, load, plan } from '${pathToFileURL(join(ROOT, 'dist/index.js'))}';
 const options = { bootstrap: '${bootstrap}' };
-const declaration = await load(['kafka.yaml']);
+const project = await load('kafka.yaml');
+const planned = await plan(project, options);
 ${call}
 `;
     const cwd = folder({
       'kafka.yaml': yaml(declare(estate(count))),
-      'plan.mjs': script('console.log(JSON.stringify((await plan(declaration, options)).summary));'),
-      'apply.mjs': script('console.log(JSON.stringify((await apply(declaration, options)).summary));'),
+      'plan.mjs': script('console.log(JSON.stringify(planned.summary));'),
+      'apply.mjs': script('console.log(JSON.stringify((await apply(project, planned, options)).summary));'),
     });
     const entries = ['plan', 'apply'].map((call) => ({
-      label: `load and ${call}`,
+      label: `up to ${call}`,
       argv: [process.execPath, `${call}.mjs`],
       cwd,
       check: (output: string) => assert.deepEqual(JSON.parse(output), { add: 0, change: 0, destroy: 0 }),
