@@ -8,7 +8,10 @@ const BUNDLE = join(__dirname, '../dist/cli.cjs');
 const BYTECODE = join(__dirname, `../dist/cli-${process.version}-${process.platform}-${process.arch}.bytecode`);
 
 function compile(cachedData) {
-  return new Script(`(function (exports, require) {${readFileSync(BUNDLE, 'utf8')}\n})`, { filename: BUNDLE, cachedData });
+  return new Script(`(function (exports, require) {${readFileSync(BUNDLE, 'utf8')}\n})`, {
+    filename: BUNDLE,
+    cachedData,
+  });
 }
 
 function run(command) {

@@ -36,8 +36,23 @@ const slim = {
   },
 };
 
-const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20', metafile: true, logLevel: 'warning' };
-const commonJs = { ...common, format: 'cjs', plugins: [slim], minifyWhitespace: true, supported: { 'dynamic-import': false } };
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  metafile: true,
+  logLevel: 'warning',
+  // The AWS SDK would ask users to upgrade Node.js for the sake of releases that are not bundled here.
+  define: { 'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"' },
+};
+const commonJs = {
+  ...common,
+  format: 'cjs',
+  plugins: [slim],
+  minifyWhitespace: true,
+  supported: { 'dynamic-import': false },
+};
 
 rmSync(`${root}dist`, { recursive: true, force: true });
 const results = await Promise.all([
@@ -62,10 +77,18 @@ const results = await Promise.all([
     chunkNames: 'chunks/[name]-[hash]',
     format: 'esm',
     splitting: true,
-    banner: { js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);" },
+    banner: {
+      js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+    },
   }),
 ]);
-writeFileSync(`${root}dist/NOTICES.md`, notices(root, results.map(({ metafile }) => metafile)));
+writeFileSync(
+  `${root}dist/NOTICES.md`,
+  notices(
+    root,
+    results.map(({ metafile }) => metafile),
+  ),
+);
 
 // V8 saves only the functions that it has compiled, and accepts them only under the flags that they were saved with.
 setFlagsFromString('--no-lazy');
