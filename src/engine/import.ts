@@ -1,6 +1,6 @@
 import { gapsIn, stoppedBrokers, topicGaps, unseen } from '../checks/health.ts';
 import { brokerKeyProblem } from '../kinds/broker-keys.ts';
-import { byPrincipal } from '../model/acl.ts';
+import { byPrincipal, isPrincipal } from '../model/acl.ts';
 import type { ClusterReader } from '../model/cluster.ts';
 import { isSecretConfig } from '../model/config-broker.ts';
 import { parseConfigValue } from '../model/config-keys.ts';
@@ -31,9 +31,12 @@ const OMISSIONS = {
   throttle: 'Replication throttles are left out, since moves set and clear them',
   hidden: 'Values that Kafka hides are left out, and stay as they are',
   ignored: 'Keys that a file cannot hold are listed in manage.ignoreConfig, and stay as they are',
-  quota: 'Quotas with limits that kplan does not know are left out',
+  principal: 'Principals with an ACL whose name or host is blank are left out',
+  quota: 'Quotas with a blank name, or with limits that kplan does not know, are left out',
   scram: 'SCRAM passwords cannot be read, so these users’ credentials stay unmanaged',
 };
+
+const isBlank = (name: string | null): boolean => name?.trim() === '';
 
 /** Describes a state so that a plan of the description is empty. Whatever a plan would change or refuse is left out. */
 class Importer {
@@ -84,10 +87,15 @@ class Importer {
 
   addAccess(): void {
     const { state, inventory } = this;
-    for (const [name, acls] of byPrincipal(this.readable('the ACLs', state.acls) ?? []))
-      inventory.principals.set(name, { acls });
+    for (const [name, acls] of byPrincipal(this.readable('the ACLs', state.acls) ?? [])) {
+      const writable = isPrincipal(name) && !acls.some(({ resourceName, host }) => [resourceName, host].some(isBlank));
+      if (writable) inventory.principals.set(name, { acls });
+      else this.omit('principal', name);
+    }
     for (const quota of this.readable('the quotas', state.quotas) ?? []) {
-      if ([...quota.values.keys()].every((key) => QUOTA_KEYS.test(key))) inventory.quotas.push(quota);
+      const writable =
+        [...quota.values.keys()].every((key) => QUOTA_KEYS.test(key)) && !Object.values(quota.entity).some(isBlank);
+      if (writable) inventory.quotas.push(quota);
       else this.omit('quota', quotaName(quota.entity));
     }
     for (const { user } of ifKnown(state.scram) ?? []) this.omit('scram', user);

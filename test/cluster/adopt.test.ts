@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { Kafka, logLevel } from 'kafkajs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import type { TopicDetail, TopicSummary } from '../../src/model/show.ts';
 import {
@@ -26,7 +27,7 @@ beforeAll(async () => {
   cluster = await startCluster({
     racks: ['a', 'a', 'b'],
     listeners: [{ name: 'SASL', protocol: 'SASL_PLAINTEXT' }],
-    scramUsers: { viewer: 'viewer-secret' },
+    scramUsers: [{ name: 'viewer', password: 'viewer-secret', mechanism: 'SCRAM-SHA-512' }],
     properties: {
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       'super.users': 'User:ANONYMOUS',
@@ -182,18 +183,20 @@ describe('a running cluster', () => {
   naming: {pattern: "{team}.{dataset}"}
   rules: [{name: replicated, assert: topic.replicationFactor >= 3}]
 `;
-    const consumers = [await admin.startConsumer({ group: 'crowd', topics: ['a.b'] })];
-    const second = admin.startConsumer({ group: 'crowd', topics: ['a.b'] }).then((job) => consumers.push(job));
-    second.catch(() => {});
-    const cwd = tempFolder({ 'kafka.yaml': policy });
-    const found = await eventually(async () => {
-      const lines = await audit(cwd);
-      expect(lines).toContain('idle-consumers crowd');
-      return lines;
-    });
-    await Promise.all(consumers.map((consumer) => consumer.stop()));
+    // The witness waits for partitions, and an idle member never gets one.
+    const kafka = new Kafka({ brokers: cluster.addresses(), logLevel: logLevel.NOTHING });
+    const consumers = [1, 2].map(() =>
+      kafka.consumer({ groupId: 'crowd', heartbeatInterval: 200, maxWaitTimeInMs: 200 }),
+    );
+    for (const consumer of consumers) {
+      await consumer.subscribe({ topics: ['a.b'] });
+      await consumer.run({ eachMessage: async () => {} });
+    }
+    const found = await audit(tempFolder({ 'kafka.yaml': policy }));
+    await Promise.all(consumers.map((consumer) => consumer.disconnect()));
     expect(found).toEqual(
       expect.arrayContaining([
+        'idle-consumers crowd',
         'naming 007',
         'policy a.b',
         'name-collision a_b',

@@ -46,7 +46,9 @@ const oddText = fc.constantFrom(
   '"',
   'a,b',
 );
-const anyText = fc.oneof(oddName, oddText, fc.string({ minLength: 1, unit: 'binary' }), fc.string({ minLength: 1 }));
+const anyText = fc
+  .oneof(oddName, oddText, fc.string({ unit: 'binary' }), fc.string())
+  .filter((text) => text.trim() !== '');
 const long = (min: bigint) =>
   fc
     .oneof(fc.constantFrom(min, 604_800_000n, 1n << 30n, (1n << 63n) - 1n), fc.bigInt({ min, max: (1n << 63n) - 1n }))
@@ -197,4 +199,13 @@ test('a selection takes a topic that only looks internal when it is named in ful
     'a-changelog',
     'b-x',
   ]);
+});
+
+test('what no file can spell leaves its whole principal or quota unmanaged', async () => {
+  const read = { ...CLUSTER_RESOURCE, principal: 'User:a', permission: 'allow', operation: 'Read', host: '*' } as const;
+  const quotas = known([{ entity: { clientId: '' }, values: new Map([['request_percentage', 1]]) }]);
+  const state = { ...liveState([]), acls: known([read, { ...read, host: '' }]), quotas };
+  const { inventory, findings } = describeState(state);
+  await planOf(emitFile([inventory]), state);
+  expect(findings.map(({ message }) => message.split(': ')[1])).toEqual(['User:a', 'client=""']);
 });
