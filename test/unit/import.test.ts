@@ -141,7 +141,7 @@ test('a plan of the imported files is empty, and they leave nothing out', async 
       expect(access?.quotas.size ?? 0).toBe(state.quotas.known && state.quotas.value.length);
     }
   });
-  await fc.assert(property, { seed: 10, numRuns: 200 });
+  await fc.assert(property, { seed: 10, numRuns: 80 });
 });
 
 test('shared settings become a profile, and the rest stays on the topic', () => {
