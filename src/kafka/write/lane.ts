@@ -28,10 +28,6 @@ function failed(error: string, clause: string): WriteResult {
   return { status: 'failed', error, message: sentence(clause) };
 }
 
-function unanswered(clause: string): WriteResult {
-  return failed('NO_ANSWER', `${clause}, so the change may or may not have been made`);
-}
-
 function isTooLarge(outcome: Outcome | undefined): boolean {
   return outcome?.errorCode === CODES.POLICY_VIOLATION && /excessively large/i.test(outcome.errorMessage ?? '');
 }
@@ -136,9 +132,14 @@ export class Lane {
         return jobs.length > 1 ? 'split' : { all: failed('INVALID_REQUEST', cause.message), retry: false };
       }
       if (!(cause instanceof LinkError)) throw cause;
-      if (link) return { all: unanswered(`no answer from the broker (${cause.message})`), retry: true };
+      if (link) return { all: this.unanswered(`no answer from the broker (${cause.message})`), retry: true };
       return { all: failed('NOT_SENT', `cannot connect: ${cause.message}`), retry: cause.code !== 'unauthorized' };
     }
+  }
+
+  private unanswered(clause: string): WriteResult {
+    const effect = this.options.validateOnly ? 'could not be validated' : 'may or may not have been made';
+    return failed('NO_ANSWER', `${clause}, so the change ${effect}`);
   }
 
   /** Records how the job stands, and says whether to send it again. */
@@ -155,7 +156,7 @@ export class Lane {
     }
     const outcome = answer.outcomes[index];
     if (!outcome) {
-      job.result = unanswered("the broker's answer left it out");
+      job.result = this.unanswered("the broker's answer left it out");
       job.uncertain = true;
       return tries < FEW_TRIES;
     }
@@ -169,7 +170,7 @@ export class Lane {
     // A controller that times out or steps down may have committed the change first.
     const undecided = errorCode === CODES.REQUEST_TIMED_OUT || errorCode === CODES.NOT_CONTROLLER;
     job.uncertain ||= undecided;
-    job.result = undecided ? unanswered(clause) : failed(errorName(errorCode), clause);
+    job.result = undecided ? this.unanswered(clause) : failed(errorName(errorCode), clause);
     return LASTING.includes(errorCode) ? tries < FEW_TRIES : isRetriable(errorCode);
   }
 }
