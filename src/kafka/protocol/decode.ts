@@ -6,11 +6,13 @@ export class MalformedError extends Error {}
 
 class Decoder {
   private readonly bytes: Buffer;
+  private readonly view: DataView;
   private readonly flexible: boolean;
   position: number;
 
   constructor(bytes: Buffer, flexible: boolean, position = 0) {
     this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.flexible = flexible;
     this.position = position;
   }
@@ -24,6 +26,11 @@ class Decoder {
   }
 
   private varint(): number {
+    const first = this.bytes[this.position] as number;
+    if (first < 0x80) {
+      this.position++;
+      return first;
+    }
     let value = 0;
     for (let scale = 1; scale <= 2 ** 28; scale *= 128) {
       const byte = this.bytes[this.take(1)] as number;
@@ -88,13 +95,13 @@ class Decoder {
     const { bytes } = this;
     switch (node.type) {
       case 'int32':
-        return bytes.readInt32BE(at);
+        return this.view.getInt32(at);
       case 'int16':
-        return bytes.readInt16BE(at);
+        return this.view.getInt16(at);
       case 'bool':
         return bytes[at] !== 0;
       case 'int8':
-        return bytes.readInt8(at);
+        return this.view.getInt8(at);
       case 'uint16':
         return bytes.readUInt16BE(at);
       case 'int64':
