@@ -36,8 +36,16 @@ export function copiesOf({ now, target }: Move): number[] {
 }
 
 /** The size of the copy that new replicas fetch from. */
-export function sizeOf(sizes: ReplicaSizes | undefined, { topic, partition, now }: Move): number {
-  return sizes?.get(topic)?.get(partition)?.get(now.leader) ?? 0;
+export function sizeOf(
+  sizes: ReplicaSizes | undefined,
+  { topic, partition, now }: { topic: string; partition: number; now?: Partition },
+): number {
+  return (
+    sizes
+      ?.get(topic)
+      ?.get(partition)
+      ?.get(now?.leader ?? -1) ?? 0
+  );
 }
 
 function roughTime(seconds: number): string {
@@ -92,7 +100,7 @@ function holdLines(after: State, moves: readonly Move[]): string[] {
   });
   if (held.length === 0) return [];
   const names = listOf(held.map(([name]) => name));
-  return [`So that writes go on, ${MIN_ISR} is held at the old replica count during the move of ${names}`];
+  return [`so that writes go on, ${MIN_ISR} is held at the old replica count during the move of ${names}`];
 }
 
 /** What the moves copy, how long the busiest broker takes over it, and what each broker holds afterwards. */
@@ -116,12 +124,13 @@ export function moveCost(
     }
   }
   const details = [...brokerLines(before, after, moves), ...holdLines(after, moves)];
-  const moving = `${count(moves.length, 'partition')} ${moves.length === 1 ? 'changes its' : 'change their'} replicas`;
+  const moving = count(moves.length, 'partition moves', 'partitions move');
   if (copies === 0) return note('move', `${moving}, with nothing to copy`, { details, impact: { bytes } });
-  const copying = `${moving}, with ${count(copies, 'new replica')}`;
-  if (!sizes.known) return warning('move', `${copying} of unknown size: ${sizes.detail}`, { details });
+  const replicas = count(copies, 'new replica');
+  if (!sizes.known) return warning('move', `${moving} to ${replicas} of unknown size: ${sizes.detail}`, { details });
   const pace = Number.isFinite(throttle)
-    ? `${roughTime(busiest / throttle)} at ${roughBytes(throttle)}/s a broker`
+    ? `${roughTime(busiest / throttle)} at a throttle of ${roughBytes(throttle)}/s for each broker`
     : 'with no throttle';
-  return note('move', `${copying}: ${roughBytes(bytes)} to copy, ${pace}`, { details, impact: { bytes } });
+  const message = `${moving}, with ${roughBytes(bytes)} to copy to ${replicas}`;
+  return note('move', message, { details: [pace, ...details], impact: { bytes } });
 }

@@ -1,4 +1,4 @@
-import { copiesOf, sizeOf } from '../checks/move-cost.ts';
+import { sizeOf } from '../checks/move-cost.ts';
 import type { Cluster, WriteResult } from '../model/cluster.ts';
 import { REPLICAS } from '../model/fields.ts';
 import { KplanError } from '../model/finding.ts';
@@ -72,16 +72,25 @@ async function schedule(
   cluster: Cluster,
 ): Promise<{ batches: Job[][]; bytes: Map<Job, number> }> {
   const names = [...byTopic(jobs).keys()];
-  const [topics, configs] = await Promise.all([readTopics(cluster, names), readMoveConfigs(cluster, names)]);
+  const [topics, configs, reassignments] = await Promise.all([
+    readTopics(cluster, names),
+    readMoveConfigs(cluster, names),
+    cluster.reassignments(),
+  ]);
+  const inFlight = byTopic(ifKnown(reassignments) ?? []);
   const sizes = ifKnown(await cluster.sizes([...topics.values()]));
   const records = new Map([...configs.overrides].map(([topic, overrides]) => [topic, recordsOn(overrides)[0]]));
   const bytes = new Map<Job, number>();
   const [resumed, fresh]: [Job[], Job[]] = [[], []];
   for (const job of jobs) {
     const { topic, partition, target } = job;
-    const now = topics.get(topic)?.partitions[partition];
-    const move = now && target && { topic, partition, now, target };
-    if (move) bytes.set(job, copiesOf(move).length * sizeOf(sizes, move));
+    const copies = target ? [{ partition, adding: without(target, job.from ?? []) }] : (inFlight.get(topic) ?? []);
+    const sizeOfEach = (index: number): number =>
+      sizeOf(sizes, { topic, partition: index, now: topics.get(topic)?.partitions[index] });
+    bytes.set(
+      job,
+      copies.reduce((sum, copy) => sum + copy.adding.length * sizeOfEach(copy.partition), 0),
+    );
     (!target || records.get(topic)?.partitions.includes(partition) ? resumed : fresh).push(job);
   }
   const batches = batchesOf(fresh, (job) => bytes.get(job) ?? 0);
