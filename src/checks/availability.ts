@@ -1,4 +1,4 @@
-import { effectiveMinIsr, MIN_ISR, spareReplicas } from '../model/effective.ts';
+import { effectiveMinIsr, MIN_ISR, minIsrUntilMoved, spareReplicas } from '../model/effective.ts';
 import { CONFIG } from '../model/fields.ts';
 import { blocked, warning } from '../model/finding.ts';
 import { ifKnown, type Unknown } from '../model/known.ts';
@@ -26,6 +26,18 @@ function consequence({ topic, next }: Touched, was: number, will: number): strin
   return lastSpareGoes ? 'leaves no spare replica, so one broker restart stops acks=all writes' : undefined;
 }
 
+/** Kafka caps the minimum at the old and the new replicas together, while only the old ones are in sync. */
+function outageWhileMoving({ topic, next, before, after }: Touched, was: number, will: number): string | undefined {
+  const minimum = minIsrUntilMoved(before.state, after.state, before.overrides, after.overrides) ?? will;
+  const stopped = topic.partitions.filter(({ replicas, isr }, index) => {
+    const together = new Set([...replicas, ...(next.partitions[index]?.replicas ?? [])]).size;
+    return isr.length >= Math.min(was, replicas.length) && isr.length < Math.min(minimum, together);
+  });
+  if (stopped.length === 0 || !Number.isFinite(minimum)) return undefined;
+  const remedy = `to avoid that, give the topic a ${MIN_ISR} of ${stopped[0]?.isr.length} until it has moved`;
+  return `stops acks=all writes to ${count(stopped.length, 'partition')} until the new replicas have caught up; ${remedy}`;
+}
+
 function riskOf(touched: Touched): Risk[] {
   const { topic, next, before, after, keys, change, about } = touched;
   if (!keys.has(MIN_ISR) && !change?.fields.some(({ path }) => path.startsWith('replica'))) return [];
@@ -39,7 +51,7 @@ function riskOf(touched: Touched): Risk[] {
   const words = shifts.map(([name, from, to]) => `${name} ${from} -> ${to}`).join(' with ') || 'Moving the replicas';
   const detail = shifts.map(([name, from, to]) => `${name}=${from}..${to}`).join(',') || 'replicas';
   const subject = about(topic.replicationFactor === next.replicationFactor ? CONFIG + MIN_ISR : 'replicationFactor');
-  const effect = consequence(touched, was, will);
+  const effect = consequence(touched, was, will) ?? outageWhileMoving(touched, was, will);
   if (!effect) {
     const fewer = (next.replicationFactor ?? 0) < (topic.replicationFactor ?? 0);
     return fewer

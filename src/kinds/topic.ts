@@ -61,8 +61,14 @@ function moved(partition: Partition | undefined, replicas: readonly number[]): P
   return { leader: isr[0] ?? -1, replicas, isr };
 }
 
-function projectTopic(live: TopicState | undefined, change: Change): TopicState {
+function projectTopic(
+  live: TopicState | undefined,
+  change: Change,
+  moving: ReadonlyMap<number, readonly number[]> | undefined,
+): TopicState {
   const partitions = [...(live?.partitions ?? [])];
+  // A move that an earlier run began is seen to its end.
+  for (const [index, target] of (fieldAt(change, 'move') && moving) ?? []) partitions[index] = moved(undefined, target);
   for (const [index, { after }] of fieldsUnder(REPLICAS, change.fields)) {
     partitions[Number(index)] = moved(partitions[Number(index)], brokerIds(after));
   }
@@ -137,11 +143,10 @@ export const topicKind: Kind = {
   },
   project(state, changes) {
     const topics = new Map(state.topics);
+    const targets = targetsByTopic(state.reassignments);
     for (const change of changes) {
-      topics.set(
-        change.name,
-        known(change.action === 'delete' ? null : projectTopic(existingTopic(state, change.name), change)),
-      );
+      const [live, moving] = [existingTopic(state, change.name), targets.get(change.name)];
+      topics.set(change.name, known(change.action === 'delete' ? null : projectTopic(live, change, moving)));
     }
     return { topics };
   },
