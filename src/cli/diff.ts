@@ -1,10 +1,24 @@
+import { existsSync } from 'node:fs';
 import { planOffline } from '../engine/plan.ts';
-import { withExcerpts } from '../project.ts';
+import { fail } from '../model/finding.ts';
+import { type Project, withExcerpts } from '../project.ts';
 import type { SharedFlags } from './flags.ts';
-import { olderAtPathOrRef } from './older.ts';
+import { commitOf } from './git-sources.ts';
+import { olderAtRef, olderProject } from './older.ts';
 import { printPlan } from './output.ts';
 import { planStatus } from './plan.ts';
 import { openProject, readPaths } from './session.ts';
+
+async function olderAtPathOrRef(old: string, paths: readonly string[], project: Project): Promise<Project> {
+  const namesPath = old === '-' || /^\.{0,2}\/|\.ya?ml$/i.test(old);
+  if (!namesPath && !existsSync(old)) return olderAtRef(old, paths, project, false);
+  if (!namesPath && commitOf(old)) {
+    fail('usage', `"${old}" is both a path and a git ref`, {
+      hint: `Write ./${old} for the path, or ${old}~0 for the ref`,
+    });
+  }
+  return olderProject(await readPaths([old]), project, false);
+}
 
 export async function diffCommand(
   old: string,

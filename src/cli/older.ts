@@ -1,14 +1,12 @@
-import { existsSync } from 'node:fs';
 import { parseDeclaration, type SourceText } from '../manifest/index.ts';
-import { error, fail, KplanError, warning } from '../model/finding.ts';
+import { error, KplanError, warning } from '../model/finding.ts';
 import { refuses } from '../model/plan.ts';
 import { describeSource } from '../model/source.ts';
 import { type Project, projectOf } from '../project.ts';
-import { commitOf, sourcesAtRef } from './git-sources.ts';
-import { readPaths } from './session.ts';
+import { sourcesAtRef } from './git-sources.ts';
 
 /** The older files as the same cluster saw them. Their faults must not block the edit that mends them. */
-async function olderProject(
+export async function olderProject(
   sources: readonly SourceText[],
   { cluster, vars }: Project,
   mustBeSound: boolean,
@@ -39,15 +37,4 @@ export function olderAtRef(
   mustBeSound: boolean,
 ): Promise<Project> {
   return olderProject(sourcesAtRef(ref, paths), project, mustBeSound);
-}
-
-export async function olderAtPathOrRef(old: string, paths: readonly string[], project: Project): Promise<Project> {
-  const namesPath = old === '-' || /^\.{0,2}\/|\.ya?ml$/i.test(old);
-  if (!namesPath && !existsSync(old)) return olderAtRef(old, paths, project, false);
-  if (!namesPath && commitOf(old)) {
-    fail('usage', `"${old}" is both a path and a git ref`, {
-      hint: `Write ./${old} for the path, or ${old}~0 for the ref`,
-    });
-  }
-  return olderProject(await readPaths([old]), project, false);
 }

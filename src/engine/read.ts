@@ -1,4 +1,5 @@
 import type { Broker, ClusterInfo, ClusterReader, ConfigSource, DescribedConfig } from '../model/cluster.ts';
+import { valueUnderOverride } from '../model/effective.ts';
 import { ifKnown, isUnread, type Known, known, mapKnown, UNREAD } from '../model/known.ts';
 import {
   type BrokerState,
@@ -53,10 +54,8 @@ async function withUnderlyingValues(reader: ClusterReader, state: State): Promis
   const described = await reader.topicConfigs([...new Set(witnesses.values())]);
   const inherited = new Map(state.inherited);
   for (const [key, name] of witnesses) {
-    const value = ifKnown(described.get(name))
-      ?.get(key)
-      ?.synonyms.find(({ source }) => source !== 'topic')?.value;
-    if (typeof value === 'string') inherited.set(key, value);
+    const value = valueUnderOverride(key, ifKnown(described.get(name))?.get(key));
+    if (value !== undefined) inherited.set(key, value);
   }
   return { ...state, inherited };
 }

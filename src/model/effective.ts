@@ -1,4 +1,4 @@
-import type { Config } from './cluster.ts';
+import type { Config, ConfigEntry } from './cluster.ts';
 import { COARSER_KEYS } from './config-broker.ts';
 import { TOPIC_CONFIGS } from './config-topic.ts';
 import { canonicalValue } from './config-values.ts';
@@ -17,13 +17,25 @@ function staticValue({ described }: BrokerState, key: string): string | undefine
   return layers.find(({ source }) => source === 'static' || source === 'built-in')?.value ?? undefined;
 }
 
+function scaled(amount: string, milliseconds: bigint): string {
+  return /^\d+$/.test(amount) ? String(BigInt(amount) * milliseconds) : '-1';
+}
+
+/** What would take over from a topic's override, by the topic's own description. */
+export function valueUnderOverride(key: string, entry: ConfigEntry | undefined): string | undefined {
+  const next = entry?.synonyms.find(({ source }) => source !== 'topic');
+  if (typeof next?.value !== 'string') return undefined;
+  const coarser = COARSER_KEYS.get(TOPIC_CONFIGS.get(key)?.brokerKey ?? key)?.find(([name]) => name === next.name);
+  return coarser ? scaled(next.value, coarser[1]) : next.value;
+}
+
 /** What a broker uses for a key that has no dynamic value. `log.retention.ms` falls back on `log.retention.hours`. */
 export function brokerFallback(broker: BrokerState, key: string): string | undefined {
   const own = staticValue(broker, key);
   if (own !== undefined) return own;
   for (const [coarser, milliseconds] of COARSER_KEYS.get(key) ?? []) {
     const amount = staticValue(broker, coarser);
-    if (amount && /^-?\d+$/.test(amount)) return amount.startsWith('-') ? '-1' : String(BigInt(amount) * milliseconds);
+    if (amount) return scaled(amount, milliseconds);
   }
   return undefined;
 }
