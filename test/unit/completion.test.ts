@@ -22,7 +22,12 @@ describe.each(Object.entries(DRIVERS))('completion in %s', (shell, driver) => {
     const offers = async (LINE: string) => {
       const { stdout, stderr } = await start(shell, ['-c', driver], { cwd, env: { LINE, HOME: cwd } }).result;
       expect(stderr).toBe('');
-      return stdout.split('\n').filter(Boolean).sort();
+      // Fish offers loose matches too.
+      const typed = LINE.split(' ').at(-1) ?? '';
+      return stdout
+        .split('\n')
+        .filter((offer) => offer.startsWith(typed))
+        .sort();
     };
     expect(await offers('kplan d')).toEqual(['diff', 'drift']);
     expect(await offers('kplan sandbox st')).toEqual(['start', 'stop']);
