@@ -11,6 +11,7 @@ import { type Finding, makePlan, type Plan } from '../model/plan.ts';
 import { annotations } from '../render/annotations.ts';
 import { renderWorkflowCommands } from '../render/github.ts';
 import { render } from '../render/index.ts';
+import { hasResults } from '../render/verdict.ts';
 import { findBase } from './action-base.ts';
 import { GitHub, pullRequest } from './action-github.ts';
 import { type Inputs, takeInputs } from './action-inputs.ts';
@@ -75,6 +76,10 @@ function appendTo(variable: string, content: string): void {
 
 async function writeLog(plan: Plan): Promise<void> {
   const root = tryGit('rev-parse', '--show-prefix');
+  if (hasResults(plan)) {
+    const changes = plan.changes.map(({ status, error, ...change }) => change);
+    process.stdout.write(await render(makePlan('plan', changes, [], plan.cluster), { format: 'text', color: true }));
+  }
   process.stdout.write(await render(plan, { format: 'github', color: true, root }));
 }
 

@@ -70,17 +70,13 @@ export class Splicer {
     return start;
   }
 
-  private lineStart(offset: number): number {
-    return this.before(offset, /[^\r\n\ufeff]/);
-  }
-
   /** The end of the last line that holds something before the offset. A block scalar's span runs past that. */
   private lineEnd(offset: number): number {
     return this.after(this.before(offset, /\s/), /[^\r\n]*/y);
   }
 
   private margin(offset: number): string {
-    return ' '.repeat(offset - this.lineStart(offset));
+    return ' '.repeat(offset - this.before(offset, /[^\r\n\ufeff]/));
   }
 
   private addLines(after: number, margin: string, lines: readonly string[]): void {
@@ -149,7 +145,7 @@ export class Splicer {
       this.replace(collection.offset + 1, collection.offset + 1, added.join(', ') + (merges ? ', ' : ''));
       return;
     }
-    const onOwnLine = this.before(last.offset, / /) === this.lineStart(last.offset);
+    const onOwnLine = /[\r\n]/.test(this.text.charAt(this.before(last.offset, / /) - 1));
     const separator = onOwnLine ? `,${this.eol}${this.margin(last.offset)}` : ', ';
     this.replace(last.end, last.end, added.map((text) => separator + text).join(''));
   }
@@ -180,7 +176,7 @@ export class Splicer {
   private setValue(entry: YamlEntry, text: string): void {
     const { offset, end } = spanOf(entry.value);
     const keyEnd = spanOf(entry.key).end;
-    const onKeyLine = offset < end && offset < this.lineEnd(keyEnd);
+    const onKeyLine = offset < end && !/[\r\n]/.test(this.text.slice(keyEnd, offset));
     if (onKeyLine) this.replace(offset, end, text);
     else this.replace(keyEnd, Math.max(this.afterColon(entry), this.before(end, /\s/)), `: ${text}`);
   }

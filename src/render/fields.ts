@@ -53,7 +53,8 @@ function toRow(field: Field, action: Change['action'], drift: boolean): Row {
   if (action !== 'update') return { label: label(field), to: action === 'create' ? after : before, remarks: [] };
   if (drift) {
     const remarks = effectRemarks(field).map(() => 'the same in effect');
-    return { label: label(field), from: `declared ${after}`, to: `live ${before}`, remarks };
+    const from = field.after === null ? 'not declared' : `declared ${after}`;
+    return { label: label(field), from, to: `live ${before}`, remarks };
   }
   return { label: label(field), from: before, to: after, remarks: [...effectRemarks(field), ...causeRemarks(field)] };
 }

@@ -5,7 +5,7 @@ import { indent, type Paint, type Style } from './paint.ts';
 import { printable, printableLine } from './printable.ts';
 
 /** Worst first. */
-const LEVELS: readonly Level[] = ['error', 'blocked', 'warning', 'note'];
+export const LEVELS: readonly Level[] = ['error', 'blocked', 'warning', 'note'];
 const LOOKS: Record<Level, { mark: string; word: string; style: Style }> = {
   error: { mark: '!', word: 'Error', style: 'red' },
   blocked: { mark: '!', word: 'Blocked', style: 'magenta' },

@@ -4,7 +4,7 @@ import type { Block } from './blocks.ts';
 import { plain } from './paint.ts';
 import { printable } from './printable.ts';
 import { heading, patchLines, planBlocks } from './text.ts';
-import { verdict } from './verdict.ts';
+import { tally, verdict } from './verdict.ts';
 
 // Whatever a user or a broker wrote goes inside code, where GitHub and GitLab see no markup, mention or quick action.
 
@@ -69,16 +69,27 @@ class Budget {
   }
 }
 
-function needsAttention(block: Block): boolean {
+function isRefusal(block: Block): boolean {
   return block.findings.some(refuses) || block.changes.some((change) => change.status === 'failed');
+}
+
+/** Merging approves an allowed loss, so that stays in sight too. */
+function needsAttention(block: Block): boolean {
+  return isRefusal(block) || block.findings.some(({ allowed }) => allowed);
+}
+
+function isRisky(block: Block): boolean {
+  return block.findings.length > 0 || block.changes.some((change) => change.action === 'delete');
+}
+
+function puttingFirst(blocks: readonly Block[], matters: (block: Block) => boolean): Block[] {
+  return blocks.toSorted((a, b) => Number(matters(b)) - Number(matters(a)));
 }
 
 function contents(blocks: readonly Block[]): string {
   const changes = blocks.reduce((sum, block) => sum + block.changes.length, 0);
-  const findings = blocks.reduce((sum, block) => sum + block.findings.length, 0);
-  return [changes > 0 && count(changes, 'change'), findings > 0 && count(findings, 'finding')]
-    .filter(Boolean)
-    .join(' and ');
+  const findings = tally(blocks.flatMap((block) => block.findings));
+  return [changes > 0 && count(changes, 'change'), findings].filter(Boolean).join(', ');
 }
 
 function folded(summary: string, paragraphs: readonly string[]): string[] {
@@ -95,19 +106,16 @@ export function renderMarkdown(plan: Plan): string {
   const top = heading(plan, codeSpan);
   const blocks = planBlocks(plan, plain);
   const calm = blocks.filter((block) => !needsAttention(block));
-  // Warnings and deletions are what a reviewer must not miss, so they get room before the rest.
-  const risky = (block: Block): boolean =>
-    block.findings.length > 0 || block.changes.some((change) => change.action === 'delete');
   const budget = new Budget();
-  const urgent = budget.fit(blocks.filter(needsAttention));
-  const rest = budget.fit(calm.toSorted((a, b) => Number(risky(b)) - Number(risky(a))));
+  const urgent = budget.fit(puttingFirst(blocks.filter(needsAttention), isRefusal));
+  const rest = budget.fit(puttingFirst(calm, isRisky));
   const patch = budget.fit(plan.patch ? [{ lines: patchLines(plan.patch, plain) }] : []);
   const parts = [
     `### ${headline.replace(/\.$/, '')}`,
     ...(top !== undefined && top.length <= LONGEST_HEADING ? [top] : []),
     ...(remark === undefined ? [] : [`**${remark}**`]),
     ...(urgent.shown.length > 0 ? [fenced(urgent.shown)] : []),
-    ...(urgent.left.length > 0 ? [leftOut(`${contents(urgent.left)}, blocked or in error`)] : []),
+    ...(urgent.left.length > 0 ? [leftOut(contents(urgent.left))] : []),
     ...folded(`${urgent.shown.length > 0 ? 'The rest' : 'Details'}: ${contents(calm)}`, rest.shown),
     ...(rest.left.length > 0 ? [leftOut(contents(rest.left))] : []),
     ...folded('Patch', patch.shown),

@@ -73,14 +73,15 @@ export function renderText(plan: Plan, paint: Paint): string {
   const { headline, remark, good } = verdict(plan);
   const margin = plan.changes.length > 0 ? 2 : 0;
   const paragraphs = [
-    top === undefined ? [] : [top],
+    top === undefined || hasResults(plan) ? [] : [top],
     ...(hasResults(plan)
       ? resultParagraphs(plan, paint)
       : planBlocks(plan, paint).map((block) => indent(block.lines, margin))),
     plan.patch ? patchLines(plan.patch, paint) : [],
     [paint('bold', paint(good ? 'green' : 'red', headline)), ...(remark === undefined ? [] : [remark])],
   ];
-  return `${paragraphs
+  // Results follow the plan that kapply printed, which named the cluster.
+  return `${hasResults(plan) ? '\n' : ''}${paragraphs
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n')}\n`;

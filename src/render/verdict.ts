@@ -1,5 +1,6 @@
-import { type Change, type Command, isRefused, type Level, type Plan, type Status, succeeded } from '../model/plan.ts';
+import { type Change, type Command, type Finding, isRefused, type Level, type Plan, type Status, succeeded } from '../model/plan.ts';
 import { count, digits } from '../model/words.ts';
+import { LEVELS } from './findings.ts';
 
 /** The closing lines. They hold only counts and fixed words, so they are safe in any format. */
 export interface Verdict {
@@ -10,17 +11,17 @@ export interface Verdict {
 
 export type Outcome = Status | 'accepted' | 'rejected' | 'not checked';
 
-function tally(plan: Plan, levels: readonly Level[]): string {
+export function tally(findings: readonly Finding[], levels: readonly Level[] = LEVELS): string {
   const nouns = { error: 'error', blocked: 'blocking finding', warning: 'warning', note: 'note' };
   return levels
-    .map((level) => ({ level, n: plan.findings.filter((finding) => finding.level === level).length }))
+    .map((level) => ({ level, n: findings.filter((finding) => finding.level === level).length }))
     .filter(({ n }) => n > 0)
     .map(({ level, n }) => count(n, nouns[level]))
     .join(', ');
 }
 
 function refusals(plan: Plan): string {
-  return tally(plan, ['error', 'blocked']);
+  return tally(plan.findings, ['error', 'blocked']);
 }
 
 function stopped(plan: Plan): Verdict {
@@ -95,14 +96,14 @@ function validated(plan: Plan): Verdict {
   if (isRefused(plan)) {
     return { headline: `Not valid: ${refusals(plan)}.`, remark: scope ? `Checked ${scope}.` : undefined, good: false };
   }
-  const warnings = tally(plan, ['warning']);
+  const warnings = tally(plan.findings, ['warning']);
   return { headline: `Valid${scope && `: ${scope}`}${warnings && `, with ${warnings}`}.`, good: true };
 }
 
 function audited(plan: Plan): Verdict {
   if (!plan.checked && isRefused(plan)) return stopped(plan);
   const scope = checkedScope(plan);
-  const found = tally(plan, ['error', 'blocked', 'warning', 'note']) || 'no findings';
+  const found = tally(plan.findings) || 'no findings';
   const good = plan.findings.every((finding) => finding.level === 'note');
   return { headline: `Audit${scope && ` of ${scope}`}: ${found}.`, good };
 }

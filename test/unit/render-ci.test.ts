@@ -101,6 +101,11 @@ describe('markdown', () => {
     );
   });
 
+  it('does not fold a loss that was allowed', async () => {
+    const findings: Finding[] = [{ ...loss('orders'), level: 'warning', allowed: true }];
+    expect(await draw({ ...blockedPlan, findings }, 'markdown')).toMatch(/Allowed \(data-loss\).*<details>/s);
+  });
+
   it('holds untrusted text inside code alone', () =>
     forHostilePlans(async (plan) => {
       const html = new MarkdownIt({ html: true, linkify: true }).render(await draw(plan, 'markdown'));
@@ -120,7 +125,7 @@ describe('markdown', () => {
     const names = Array.from({ length: 900 }, (_, n) => `t${n}`);
     const output = await draw(makePlan('plan', names.map(change), names.map(loss)), 'markdown');
     expect(output.length).toBeLessThan(65_000);
-    const left = Number(/Too long to show here: (\d+) changes and \d+ findings, blocked or in error/.exec(output)?.[1]);
+    const left = Number(/Too long to show here: (\d+) changes, \1 blocking findings/.exec(output)?.[1]);
     expect(output.match(/data-loss:t\d+/g)).toHaveLength(900 - left);
   });
 
