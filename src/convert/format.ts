@@ -1,3 +1,4 @@
+import { suggest } from '../model/suggest.ts';
 import { child, type YamlNode } from '../model/yaml.ts';
 import type { Conversion } from './conversion.ts';
 import type { Field, Templating } from './field.ts';
@@ -24,4 +25,15 @@ export const ANY_TEMPLATE: Templating = {
 export function textAt(node: YamlNode | undefined, key: string): string | undefined {
   const value = child(node, key);
   return value?.kind === 'scalar' ? value.text : undefined;
+}
+
+/** A resource's kind. A near miss of one that can be converted is an error, not some other kind to leave out. */
+export function kindOf(resource: Field, convertible: readonly string[]): string | undefined {
+  const field = resource.get('kind');
+  const kind = field.text()?.trim();
+  const meant = kind === undefined ? undefined : suggest(kind.normalize('NFKC'), convertible);
+  if (meant === undefined || kind?.endsWith('List') || kind === meant) return kind;
+  return meant.toLowerCase() === kind?.toLowerCase()
+    ? meant
+    : field.fail(`cannot be "${kind}"`, `Did you mean ${meant}?`);
 }

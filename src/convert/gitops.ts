@@ -80,7 +80,7 @@ class StateFile {
   }
 
   read(): void {
-    this.settings.skip('ccloud').get('topics').skip('defaults');
+    this.settings.skip('ccloud').get('topics').get('defaults').skip('partitions', 'replication');
     const describeTopics = this.settings.get('services').get('acls').get('describeTopicEnabled').flag() ?? false;
     this.each('topics', (name, settings) => this.readTopic(name, settings));
     this.each('services', (name, service) => {

@@ -2,7 +2,7 @@ import type { InventoryTopic } from '../model/inventory.ts';
 import { child, itemsOf, type YamlNode } from '../model/yaml.ts';
 import type { Conversion } from './conversion.ts';
 import type { Field } from './field.ts';
-import { BRACES, type Format, textAt } from './format.ts';
+import { BRACES, type Format, kindOf, textAt } from './format.ts';
 import { grantAcls, readQuota, readUser } from './jikkou-access.ts';
 import type { Report } from './report.ts';
 import type { Target } from './target.ts';
@@ -18,9 +18,10 @@ interface Resource {
 /** The oldest releases had one document of lists, with no `kind`. */
 const CLUSTER_SPEC = 'ClusterSpec';
 const REFERRED_TO = new Set(['ConfigMap', 'KafkaPrincipalRole']);
+const KINDS = [...REFERRED_TO, 'KafkaTopic', 'KafkaPrincipalAuthorization', 'KafkaClientQuota', 'KafkaUser'];
 
 function resourcesIn(field: Field, outer: readonly Field[] = [], itemKind = CLUSTER_SPEC): Resource[] {
-  const kind = field.skip('apiVersion', 'status').get('kind').text() ?? itemKind;
+  const kind = kindOf(field.skip('apiVersion', 'status'), KINDS) ?? itemKind;
   const metadata = [field.get('metadata'), ...outer];
   if (!kind.endsWith('List') || field.get('spec').present) return [{ kind, field, metadata }];
   metadata[0]?.skip('name');
@@ -125,13 +126,18 @@ class Resources {
       spec.get('configs'),
       ...this.referredTo('ConfigMap', spec.get('configMapRefs')).map((map) => map.get('data')),
     ];
+    // As in Jikkou, a ConfigMap wins over the topic's own configs, and a later one over an earlier.
+    const configs = new Map(maps.flatMap((map) => configFields(map)));
+    for (const [key, own] of configFields(spec.get('configs'))) {
+      if (configs.get(key)?.asWritten() === own.asWritten()) continue;
+      this.report.leftOut(own.origin, `A ConfigMap also sets ${key} and wins, as in Jikkou, so this was left out`);
+    }
     const topic: InventoryTopic = {
       name: name.required(),
       ...notes,
       partitions: countFrom(spec.get('partitions')),
       replicationFactor: countFrom(spec.get('replicas')) ?? countFrom(spec.get('replication_factor')),
-      // As in Jikkou, a ConfigMap wins over the topic's own configs, and a later one over an earlier.
-      config: topicConfig(new Map(maps.flatMap((map) => configFields(map))), this.report),
+      config: topicConfig(configs, this.report),
       ...(deleted && { deleted }),
     };
     this.target.addTopic(topic, name.origin);

@@ -10,7 +10,7 @@ const NOTES = /(^|\.)(labels|annotations|description)(\.|$)/;
 function otherPlaces(origins: readonly Origin[]): string[] {
   const lines = new Map<string, number[]>();
   for (const { file, offset } of origins) listAt(lines, file.name).push(file.locate(offset).line);
-  return [...lines].map(([file, numbers]) => `Also at ${file}:${[...new Set(numbers)].join(', ')}`);
+  return [...lines].map(([file, numbers]) => `Repeated at ${file}:${[...new Set(numbers)].join(', ')}`);
 }
 
 /** What a conversion has to say. A remark that holds in many places is made once, and lists them. */

@@ -3,7 +3,7 @@ import { child, itemsOf, type YamlNode } from '../model/yaml.ts';
 import { forPrincipal, type Rule, resourceFrom, rulesFrom } from './acls.ts';
 import type { Conversion } from './conversion.ts';
 import type { Field, Templating } from './field.ts';
-import { BRACES, type Format, textAt } from './format.ts';
+import { BRACES, type Format, kindOf, textAt } from './format.ts';
 import type { Report } from './report.ts';
 import type { Target } from './target.ts';
 import { configFields, notesFrom, quotaValues, topicConfig } from './values.ts';
@@ -54,7 +54,7 @@ function readTopic(resource: Field, target: Target, report: Report): void {
     replicationFactor: spec.get('replicas').integer(1),
     config: topicConfig(configFields(spec.get('config')), report),
   };
-  target.addTopic(topic, resource.origin);
+  target.addTopic(topic, (spec.get('topicName').present ? spec.get('topicName') : metadata.get('name')).origin);
 }
 
 function rulesOf(acl: Field): Rule[] {
@@ -75,7 +75,7 @@ function readUser(resource: Field, target: Target, report: Report): void {
   if (login === 'tls' || login?.startsWith('scram')) {
     authentication.dismiss();
     const hint =
-      'Existing logins keep working. Keep the KafkaUser, or manage a password with "scram" under the principal';
+      'Logins keep working while their KafkaUser exists. kplan can take over a password, with "scram" under the principal';
     report.leftOut(
       authentication.origin,
       'Strimzi keeps passwords and certificates in Secrets, so they were left out',
@@ -108,7 +108,7 @@ function createdAt(resource: Field): string {
 
 function readResource(resource: Field, conversion: Conversion, oldest: Map<string, string>): void {
   const { report } = conversion;
-  const kind = resource.skip('status').get('kind').required();
+  const kind = kindOf(resource.skip('status'), ['KafkaTopic', 'KafkaUser']) ?? resource.get('kind').required();
   if (!resource.node || !isStrimzi(resource.node) || (kind !== 'KafkaTopic' && kind !== 'KafkaUser')) {
     leaveOut(resource, `A ${kind} is nothing that kplan manages, and was left out`, report, 'note');
     return;

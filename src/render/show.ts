@@ -76,7 +76,7 @@ function overview(topic: TopicDetail): string[] {
   return table([
     ['Partitions', digits(topic.partitionCount)],
     ['Replicas', number(topic.replicationFactor)],
-    ['Size', size(topic.bytes) + (topic.records === null ? '' : `, up to ${count(topic.records, 'record')}`)],
+    ['Size', size(topic.bytes) + (topic.records ? `, up to ${count(topic.records, 'record')}` : '')],
     ['Retention', retention(topic)],
     ['Health', topic.health],
     ['Writes survive', survival(topic.survives.writes, 'nothing: acks=all writes are failing now')],

@@ -95,7 +95,7 @@ describe('Strimzi', () => {
 
 describe('Jikkou', () => {
   test('a ConfigMap wins over inline configs, and -1 leaves a count to the broker', async () => {
-    const { yaml } = run({
+    const { yaml, said } = run({
       'a.yaml': jikkou(
         'KafkaTopic',
         '{name: a}',
@@ -105,6 +105,7 @@ describe('Jikkou', () => {
     });
     const topic = (await declare(yaml)).desired.topics.get('a');
     expect([topic?.partitions, values(topic?.config)]).toEqual([undefined, { 'flush.ms': '5', 'retention.ms': '2' }]);
+    expect(said).toEqual(['not-converted 4']);
   });
 
   test('a deletion stays one, is announced, and reaches no further than it did', () => {
@@ -243,8 +244,9 @@ test.each([
   ['unknown-format 1', 'kplan import', 'resource "kafka_topic" "a" {\n  name = "a"\n}'],
   ['unknown-format 1', 'kplan import', 'context: shop\nprojects: [{name: a}]'],
   ['unknown-format 1', 'kplan validate', 'topics: {a: {replicationFactor: 3}}'],
-  ['duplicate 6', 'Keep the one', strimzi('KafkaTopic', '{name: a}', '{}').repeat(2)],
+  ['duplicate 8', 'Keep the one', strimzi('KafkaTopic', '{name: a}', '{}').repeat(2)],
   ['invalid-config 4', '7d', strimzi('KafkaTopic', '{name: a}', '{config: {retention.ms: soon}}')],
+  ['schema 2', 'Did you mean KafkaTopic?', strimzi('KafkaTopics', '{name: a}', '{}')],
   ['schema 1', 'User:billing', 'services: {a: {type: application}}'],
   ['empty undefined', 'Name the files', '# nothing'],
 ])('refuses with %s and says %s', (place, hint, text) => {
@@ -273,7 +275,7 @@ describe('the command', () => {
   test('what would not validate is refused at its source', async () => {
     const result = await kplan(['convert', '-'], { input: topics('a.b', 'a_b') });
     expect([result.status, result.stdout]).toEqual([1, '']);
-    expect(result.stderr).toMatch(/name-collision[\s\S]*<stdin>:6/);
+    expect(result.stderr).toMatch(/name-collision[\s\S]*<stdin>:8/);
   });
 
   test('paths in and beside the files keep pointing at the same things', async () => {
