@@ -26,7 +26,8 @@ export interface ConnectOptions {
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
-const LONGEST_TIMEOUT_MS = 24 * 3_600_000;
+/** A time-out of hours is meant for a replica move, not for noticing a dead broker. */
+const LONGEST_TIMEOUT_MS = 120_000;
 
 function chooseAddresses(sources: readonly [from: string, lists: readonly string[] | undefined][]): Address[] {
   for (const [from, lists] of sources) {

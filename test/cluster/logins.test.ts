@@ -138,14 +138,14 @@ describe('logs in', () => {
   test('with client credentials, and again on the same connection as each token runs out', async () => {
     const { bodies, login } = await tokenEndpoint(3);
     const log: string[] = [];
-    const cluster = await open('BRIEF', oauth({ ...login, scope: 'kafka admin' }), { log: (line) => log.push(line) });
+    const settings = oauth({ ...login, scope: 'kafka admin' });
+    const cluster = await eventually(() => open('BRIEF', settings, { log: (line) => log.push(line) }));
     await eventually(async () => {
       expect((await Promise.all([cluster.acls(), cluster.quotas()])).map((read) => read.known)).toEqual([true, true]);
-      return bodies.length > 2;
+      const count = (api: string) => log.filter((line) => line.includes(api)).length;
+      return bodies.length > 2 && count('SaslHandshake') > count('ApiVersions');
     });
     expect(bodies[0]).toBe('grant_type=client_credentials&scope=kafka+admin');
-    const count = (api: string) => log.filter((line) => line.includes(api)).length;
-    expect(count('SaslHandshake')).toBeGreaterThan(count('ApiVersions'));
   });
 
   test('as a SCRAM user that it created', async () => {
