@@ -28,7 +28,9 @@ export function replicaNeeds(desired: Desired, options: DiffOptions): Needs {
   const placed = [...desired.topics.values()].filter((topic) => everyTopic || topic.placement);
   if (!everyTopic && placed.length === 0) return {};
   const leavesSizeOpen = placed.some((topic) => !topic.partitions || !topic.replicationFactor);
-  return { topicList: everyTopic, reassignments: true, fencedBrokers: true, brokerConfigs: leavesSizeOpen };
+  // Judging a rebalance takes the brokers' configs. Reading them now saves placing everything a second time.
+  const brokerConfigs = leavesSizeOpen || options.rebalance;
+  return { topicList: everyTopic, reassignments: true, fencedBrokers: true, brokerConfigs };
 }
 
 /** The field that makes kapply finish a move that it left. A rate on a broker that is down waits for its return. */
