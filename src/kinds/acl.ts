@@ -101,7 +101,8 @@ function compare(desired: Desired, live: ReadonlyMap<string, Acl>, options: Diff
     isUndeclared(desired, acl.principal) &&
     resourceInScope(desired.manage, acl) &&
     !(acl.resourceType === 'topic' && desired.topicsElsewhere.has(acl.resourceName));
-  for (const [key, acl] of live) {
+  const allWanted = live.size === wanted.size - missing.length;
+  for (const [key, acl] of allWanted ? [] : live) {
     if (wanted.has(key)) continue;
     const principal = desired.access?.principals.get(acl.principal);
     const twin = principal ? undefined : twinOf(acl);

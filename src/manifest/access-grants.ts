@@ -60,14 +60,19 @@ export function shorthandGrants(
   });
 }
 
+function readOperation(node: YamlNode, reader: Reader): Acl['operation'] | undefined {
+  const text = reader.name(node);
+  const operation = text === undefined ? undefined : parseOperation(text);
+  if (operation || text === undefined) return operation;
+  const near = suggest(text, ACL_OPERATIONS);
+  const hint = near ? `Did you mean ${near}?` : `Use ${listOf(ACL_OPERATIONS, ACL_OPERATIONS.length, 'or')}`;
+  return reader.report('schema', `"${text}" is not an operation`, node, hint);
+}
+
 function readOperations(node: YamlNode | undefined, reader: Reader): Acl['operation'][] {
-  return reader.names(node).flatMap(({ value, origin }) => {
-    const operation = parseOperation(value);
-    if (operation) return [operation];
-    const near = suggest(value, ACL_OPERATIONS);
-    const hint = near ? `Did you mean ${near}?` : `Use ${listOf(ACL_OPERATIONS, ACL_OPERATIONS.length, 'or')}`;
-    return reader.report('schema', `"${value}" is not an operation`, origin, hint) ?? [];
-  });
+  return itemsOf(node)
+    .map((item) => readOperation(item, reader))
+    .filter((operation) => operation !== undefined);
 }
 
 function readResource(entry: YamlNode, reader: Reader): RawAcl | undefined {
@@ -97,13 +102,11 @@ function rawGrants(principal: string, entry: YamlNode, reader: Reader): Written<
     reader.report('schema', 'This ACL allows and denies nothing', entry, 'Add operations, such as allow: [Read]');
   }
   const host = child(entry, 'host');
-  const raw: RawAcl = {
-    ...readResource(entry, reader),
-    allow: readOperations(child(entry, 'allow'), reader),
-    deny: readOperations(child(entry, 'deny'), reader),
-    pattern: readPattern(child(entry, 'pattern'), reader),
-    host: fitting(reader.name(host), host, reader),
-  };
+  const raw = readResource(entry, reader) ?? {};
+  raw.allow = readOperations(child(entry, 'allow'), reader);
+  raw.deny = readOperations(child(entry, 'deny'), reader);
+  raw.pattern = readPattern(child(entry, 'pattern'), reader);
+  raw.host = fitting(reader.name(host), host, reader);
   return expandRaw(principal, raw).map((value) => ({ value, origin: entry }));
 }
 

@@ -55,17 +55,26 @@ export function expandShorthand(principal: string, shorthand: Shorthand, name: s
 }
 
 export function expandRaw(principal: string, raw: RawAcl): Acl[] {
-  const host = raw.host ?? WILDCARD;
-  return ACL_RESOURCE_TYPES.flatMap((resourceType) => {
-    const name = resourceType === 'cluster' ? raw.cluster && CLUSTER_NAME : raw[resourceType];
-    if (name === undefined) return [];
-    const resource = raw.pattern
-      ? { resourceType, pattern: raw.pattern, resourceName: name }
-      : resourceNamed(resourceType, name);
-    return (['allow', 'deny'] as const).flatMap((permission) =>
-      (raw[permission] ?? []).map((operation) => ({ ...allowing(principal, operation, resource), permission, host })),
-    );
+  const { allow = [], deny = [], host = WILDCARD } = raw;
+  const resourceType = ACL_RESOURCE_TYPES.find((type) => raw[type] !== undefined);
+  const name = resourceType === 'cluster' ? CLUSTER_NAME : resourceType && raw[resourceType];
+  if (!resourceType || name === undefined) return [];
+  const { pattern, resourceName } = raw.pattern
+    ? { pattern: raw.pattern, resourceName: name }
+    : resourceNamed(resourceType, name);
+  const binding = (permission: Acl['permission'], operation: AclOperation): Acl => ({
+    principal,
+    permission,
+    operation,
+    resourceType,
+    pattern,
+    resourceName,
+    host,
   });
+  return [
+    ...allow.map((operation) => binding('allow', operation)),
+    ...deny.map((operation) => binding('deny', operation)),
+  ];
 }
 
 export function expandGrants(principal: string, grants: Grants): Acl[] {
