@@ -189,6 +189,24 @@ describe('writes', () => {
     expect(results).toEqual(Array(1000).fill({ status: 'done' }));
   });
 
+  test('ACLs are deleted a hundred at a time', async () => {
+    const broker = await fakeBroker({ DeleteAcls: ({ filters }) => ({ filterResults: filters.map(() => ({})) }) });
+    const acl = {
+      permission: 'allow',
+      operation: 'Read',
+      resourceType: 'topic',
+      pattern: 'literal',
+      resourceName: 'a',
+      host: '*',
+    } as const;
+    const writes = Array.from({ length: 250 }, (_, index) => ({
+      op: 'delete-acl' as const,
+      acl: { ...acl, principal: `User:${index}` },
+    }));
+    expect(await (await open(broker.address)).write(writes)).toEqual(Array(250).fill({ status: 'done' }));
+    expect(broker.asked('DeleteAcls').map(({ filters }) => filters.length)).toEqual([100, 100, 50]);
+  });
+
   test('an interrupt lets the batch in flight finish, and sends no other', async () => {
     const broker = await limited(1);
     const interrupt = new AbortController();

@@ -14,7 +14,7 @@ import {
 } from '../protocol/access.ts';
 import { CODES } from '../protocol/errors.ts';
 import type { ValueOf } from '../protocol/layout.ts';
-import { type Answer, matched, type Sender, type WriteOf } from './sender.ts';
+import { type Answer, matched, RECORDS_PER_REQUEST, type Sender, type WriteOf } from './sender.ts';
 
 type WireEntity = readonly { entityType: string; entityName: string | null }[];
 type ScramRequest = ValueOf<typeof AlterUserScramCredentials.request>;
@@ -42,6 +42,8 @@ export const createAcl: Sender<WriteOf<'create-acl'>> = {
 export const deleteAcl: Sender<WriteOf<'delete-acl'>> = {
   ...ON_CLUSTER,
   api: DeleteAcls,
+  // The controller compares each filter with every ACL, and does nothing else meanwhile, so a request holds few.
+  records: () => RECORDS_PER_REQUEST / 100,
   async send(link, batch) {
     // With all seven fields given, a filter matches that one binding or nothing.
     const filters = batch.map(({ acl }) => ({
