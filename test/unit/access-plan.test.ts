@@ -43,7 +43,7 @@ describe('ownership', () => {
   });
 
   test.each([
-    ['topics: [x.*]', ['topic:literal:x.t', 'topic:prefixed:x.']],
+    ['topics: [x.*]', ['topic:prefixed:x.', 'topic:literal:x.t']],
     ['topics: [x.t, x.]', ['topic:literal:x.t']],
     ['topics: ["*.t"]', ['topic:literal:x.t', 'topic:literal:y.t']],
     ['topics: [x.*], except: [x.t]', ['topic:prefixed:x.']],
