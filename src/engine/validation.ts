@@ -58,8 +58,10 @@ export async function dryRun(
   ledger: Ledger,
   waiting: Waiting,
 ): Promise<Change[]> {
+  // Kafka cannot validate a move, and would judge new partitions by the replicas from before it.
+  const moved = new Set(steps.flatMap(({ phase, change }) => (phase === 'move' ? [change] : [])));
   for (const phase of PHASES.filter((name) => name !== 'move')) {
-    const own = steps.filter((step) => step.phase === phase);
+    const own = steps.filter((step) => step.phase === phase && !(phase === 'grow' && moved.has(step.change)));
     const writes = own.map(({ write }) => write);
     ledger.record(own, await cluster.write(writes, { ...waiting, validateOnly: true }));
   }

@@ -1,0 +1,215 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import {
+  eventually,
+  KafkaProxy,
+  type Result,
+  type Running,
+  type Sandbox,
+  spawnKapply,
+  spawnKplan,
+  startCluster,
+  tempFolder,
+  type Witness,
+  type WitnessAcl,
+  witness,
+  writeFiles,
+} from '../support/index.ts';
+import { BYSTANDERS, type Declaration, expected, toYaml } from './declaration.ts';
+import { BEACON, DEFAULTS, type Snapshot, takeSnapshot, topicsOf } from './snapshot.ts';
+
+/** Every password holds it. */
+export const SECRET = 'secret-5d81c0';
+/** The age of the records that a wrong step would expire. */
+export const RECORD_AGE_MS = 10 * 86_400_000;
+/** CreateTopics, DeleteTopics, the ACL writes, and every Alter, Elect and CreatePartitions request. */
+export const WRITE_APIS = new Set([19, 20, 30, 31, 33, 37, 43, 44, 45, 49, 51]);
+/** A run that takes longer has hung. */
+const LONGEST_RUN_MS = 180_000;
+const OUR_LINES = /^$|^[A-Z][\w' .]+: [\d,]+ of [\d,]+|^Stopping after the batch|^Saved the plan/;
+
+/** The rights that the manual lists, and none of a super user. */
+const RIGHTS = {
+  planner: { TOPIC: 'DESCRIBE DESCRIBE_CONFIGS', CLUSTER: 'DESCRIBE DESCRIBE_CONFIGS', GROUP: 'DESCRIBE' },
+  applier: { TOPIC: 'CREATE ALTER ALTER_CONFIGS DELETE', CLUSTER: 'ALTER ALTER_CONFIGS', GROUP: 'DESCRIBE' },
+  outsider: { CLUSTER: 'ALTER ALTER_CONFIGS', GROUP: 'DESCRIBE' },
+};
+export type User = keyof typeof RIGHTS;
+const USERS = Object.keys(RIGHTS) as User[];
+const PLAIN = 'org.apache.kafka.common.security.plain.PlainLoginModule required';
+
+const aclsOf = (user: User): WitnessAcl[] =>
+  Object.entries(RIGHTS[user]).flatMap(([resourceType, operations]) =>
+    operations.split(' ').map((operation) => ({
+      principal: `User:${user}`,
+      operation,
+      resourceType,
+      name: resourceType === 'CLUSTER' ? 'kafka-cluster' : '*',
+    })),
+  );
+
+const loginOf = (user: User) =>
+  `security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config=${PLAIN} username="${user}" password="${SECRET}";\n`;
+
+/** A private cluster that kplan reaches only through a proxy, and the Java client directly. */
+export class Bed {
+  readonly folder = tempFolder(Object.fromEntries(USERS.map((user) => [`${user}.properties`, loginOf(user)])));
+  readonly java: Witness;
+  readonly brokers: number[];
+  /** What was done and counted, for the closing table. */
+  readonly figures: Record<string, number> = {};
+  private beacon = 86_400_000;
+
+  private constructor(
+    readonly cluster: Sandbox,
+    readonly proxy: KafkaProxy,
+  ) {
+    this.java = witness(cluster.bootstrap);
+    this.brokers = cluster.state.brokers.map(({ id }) => id);
+  }
+
+  static async start(brokers: number, kafkaVersion?: string) {
+    const passwords = USERS.map((user) => `user_${user}="${SECRET}"`).join(' ');
+    const cluster = await startCluster({
+      brokers,
+      kafkaVersion,
+      listeners: [{ name: 'PROXIED', protocol: 'SASL_PLAINTEXT', proxied: true }],
+      properties: {
+        'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+        'super.users': 'User:ANONYMOUS',
+        'sasl.enabled.mechanisms': 'PLAIN',
+        'listener.name.proxied.plain.sasl.jaas.config': `${PLAIN} ${passwords};`,
+        'auto.create.topics.enable': true,
+        'auto.leader.rebalance.enable': false,
+        'controller.quota.window.num': 1,
+        // A setting that is wrong for even a moment then costs records.
+        'log.retention.check.interval.ms': 50,
+        'replica.fetch.wait.max.ms': 100,
+        'replica.fetch.backoff.ms': 100,
+      },
+    });
+    try {
+      return await new Bed(cluster, await KafkaProxy.start(cluster)).furnish();
+    } catch (cause) {
+      await cluster.stop();
+      throw cause;
+    }
+  }
+
+  async stop() {
+    await this.proxy.close();
+    await this.cluster.stop();
+  }
+
+  private async furnish() {
+    const config = { 'retention.ms': -1, 'cleanup.policy': 'delete', 'min.insync.replicas': 1 };
+    await this.java.createAcls(USERS.flatMap(aclsOf));
+    await this.java.alterQuota({ user: 'theirs' }, { producer_byte_rate: 1000 });
+    await this.java.createTopics(BYSTANDERS.map((name) => ({ name, config })));
+    return this;
+  }
+
+  count(figure: string, amount = 1) {
+    this.figures[figure] = (this.figures[figure] ?? 0) + amount;
+  }
+
+  snapshot() {
+    return takeSnapshot(this.java, this.brokers);
+  }
+
+  expected(before: Snapshot, declaration: Declaration) {
+    return expected(before, declaration, this.cluster.state.kafkaVersion);
+  }
+
+  /** Waits until every broker shows all that was written so far, and looks at the result. */
+  async settle() {
+    const value = String(++this.beacon);
+    await eventually(() => this.java.alterBrokerConfig('default', { [BEACON]: value }));
+    for (const id of this.brokers)
+      await eventually(async () => (await this.java.brokerConfig(id))[BEACON].value === value);
+    return this.snapshot();
+  }
+
+  /** Removes the topics and broker configs of earlier tests. */
+  async clear() {
+    const now = await this.settle();
+    const unset = (config: object) => Object.fromEntries(Object.keys(config).map((key) => [key, null]));
+    await this.java.deleteTopics(topicsOf(now).filter((name) => !BYSTANDERS.includes(name)));
+    await this.java.alterBrokerConfig('default', { ...unset(now[DEFAULTS]), 'min.insync.replicas': 1 });
+    for (const id of this.brokers) await this.java.alterBrokerConfig(id, unset(now[`broker ${id}`]));
+    return this.settle();
+  }
+
+  /** Records of RECORD_AGE_MS, each with a key of its own. */
+  async storeOldRecords(topic: string, partitions: number[]) {
+    const timestamp = Date.now() - RECORD_AGE_MS;
+    await this.java.produce(
+      topic,
+      partitions.map((partition, index) => ({ partition, timestamp, key: `${timestamp}-${index}` })),
+    );
+  }
+
+  /** Starts the brokers that are down, and waits until every replica is in sync. */
+  async recover() {
+    const { java, cluster, brokers } = this;
+    await cluster.startBrokers(brokers);
+    await eventually(async () => {
+      const topics = await Promise.all((await java.listTopics()).map(java.describeTopic));
+      return topics.every(({ partitions }) => partitions.every(({ replicas, isr }) => isr.length === replicas.length));
+    }, 120_000);
+  }
+
+  activeController(): number {
+    const states = this.brokers.map((id) =>
+      JSON.parse(readFileSync(join(this.cluster.path(id, 'data'), '__cluster_metadata-0', 'quorum-state'), 'utf8')),
+    );
+    return states.sort((left, right) => right.leaderEpoch - left.leaderEpoch || right.leaderId - left.leaderId)[0]
+      .leaderId;
+  }
+
+  declare(declaration: Declaration) {
+    writeFiles(this.folder, { 'kafka.yaml': toYaml(declaration) });
+  }
+
+  login(user: User) {
+    return { bootstrap: this.proxy.bootstrap, commandConfig: join(this.folder, `${user}.properties`) };
+  }
+
+  flags(user: User) {
+    const { bootstrap, commandConfig } = this.login(user);
+    return ['-b', bootstrap, '--command-config', commandConfig];
+  }
+
+  /** Fails if the plan sends any request that could write. */
+  async readOnly<T>(planning: () => Promise<T>) {
+    this.proxy.requests = [];
+    const result = await planning();
+    expect(this.proxy.requests.filter(({ apiKey }) => WRITE_APIS.has(apiKey))).toEqual([]);
+    return result;
+  }
+
+  plan(args: string[] = [], user: User = 'planner') {
+    return this.readOnly(() => this.launch(spawnKplan, args, user).result);
+  }
+
+  apply(args: string[] = [], user: User = 'applier') {
+    return this.launch(spawnKapply, args.includes('--plan') ? args : ['--auto-approve', ...args], user);
+  }
+
+  /** Every run must end, keep the secret, and print nothing on stderr that is not ours. */
+  private launch(spawn: typeof spawnKplan, args: string[], user: User): Running {
+    const running = spawn([...this.flags(user), '--format', 'json', ...args], { cwd: this.folder, env: { SECRET } });
+    const started = Date.now();
+    const watchdog = setTimeout(() => running.child.kill('SIGKILL'), LONGEST_RUN_MS);
+    const judge = (result: Result) => {
+      clearTimeout(watchdog);
+      expect(Date.now() - started, result.stderr).toBeLessThan(LONGEST_RUN_MS);
+      expect(result.stdout + result.stderr).not.toContain(SECRET);
+      expect(result.stdout).not.toContain('"code": "internal"');
+      expect(result.stderr.split('\n').filter((line) => !OUR_LINES.test(line))).toEqual([]);
+      return result;
+    };
+    return { ...running, result: running.result.then(judge) };
+  }
+}

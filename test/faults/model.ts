@@ -1,0 +1,124 @@
+import { expect } from 'vitest';
+import * as library from '../../dist/index.js';
+import type { Plan } from '../../src/model/plan.ts';
+import { type Bed, RECORD_AGE_MS, SECRET } from './bed.ts';
+import { type Declaration, toYaml } from './declaration.ts';
+import { Dice } from './dice.ts';
+import { changeByHand, FAULTY_TOPICS, randomDeclaration, TOPICS } from './model-choices.ts';
+import { keeps, type Snapshot } from './snapshot.ts';
+
+interface Tool {
+  plan(): Promise<Plan>;
+  /** Gives the report, and whether the tool claims success. */
+  apply(allow: string[]): Promise<{ report: Plan; ok: boolean }>;
+}
+
+const commands = (bed: Bed): Tool => ({
+  plan: async () => (await bed.plan()).json,
+  async apply(allow) {
+    const { json, status } = await bed.apply(allow.flatMap((token) => ['--allow', token])).result;
+    return { report: json, ok: status === 0 };
+  },
+});
+
+/** The built library saves starting four processes a round. */
+function inProcess(bed: Bed): Tool {
+  const load = () => library.load([], { cwd: bed.folder });
+  const asReport = (cause: Error) => {
+    if (!(cause instanceof library.KplanError)) throw cause;
+    return { changes: [], findings: cause.findings } as unknown as Plan;
+  };
+  const apply = async (allow: string[]) => {
+    const [project, options] = [await load(), { ...bed.login('applier'), allow, env: { SECRET } }];
+    return library.apply(project, await library.plan(project, options), options);
+  };
+  return {
+    plan: () => bed.readOnly(async () => library.plan(await load(), bed.login('planner'))).catch(asReport),
+    async apply(allow) {
+      const report = await apply(allow).catch(asReport);
+      expect(JSON.stringify(report)).not.toContain(SECRET);
+      return { report, ok: library.succeeded(report) };
+    },
+  };
+}
+
+/** Random changes by hand and random declarations, round after round on one cluster. */
+class Model {
+  /** By topic, the offset of an old record that only an allowed loss may take. */
+  private readonly guarded = new Map<string, number>();
+
+  constructor(
+    private readonly bed: Bed,
+    private readonly dice: Dice,
+    private now: Snapshot,
+  ) {}
+
+  async round(tool: Tool) {
+    const { bed, dice } = this;
+    for (let left = dice.below(3); left > 0; left--) {
+      await changeByHand(dice, bed, this.now);
+      this.now = await bed.settle();
+      for (const name of this.guarded.keys()) if (!this.keeps(name)) this.guarded.delete(name);
+      bed.count('changes by hand');
+    }
+    await this.guard(dice.pick(TOPICS));
+    const declaration = randomDeclaration(dice, bed.brokers, this.now);
+    const faulty = dice.chance(10);
+    if (faulty) Object.assign(declaration.topics, dice.pick(FAULTY_TOPICS));
+    bed.declare(declaration);
+    await (faulty ? this.refuse(tool, 'invalid plans refused') : this.converge(tool, declaration));
+    for (const [name, offset] of this.guarded) {
+      expect(this.keeps(name), `${name} would lose records that nobody gave up`).toBe(true);
+      expect((await bed.java.offsets(name))[0].earliest, `${name} lost records`).toBeLessThanOrEqual(offset);
+    }
+    bed.count('rounds');
+  }
+
+  private keeps(name: string) {
+    return `topic ${name}` in this.now && keeps(this.now, name, RECORD_AGE_MS, this.bed.brokers);
+  }
+
+  private async guard(name: string) {
+    if (this.guarded.has(name) || !this.keeps(name)) return;
+    this.guarded.set(name, (await this.bed.java.offsets(name))[0].latest);
+    await this.bed.storeOldRecords(name, [0, 0, 0]);
+  }
+
+  private async refuse(tool: Tool, figure: string) {
+    const { ok, report } = await tool.apply([]);
+    expect(ok, JSON.stringify(report)).toBe(false);
+    expect(await this.bed.settle()).toEqual(this.now);
+    this.bed.count(figure);
+  }
+
+  private async converge(tool: Tool, declaration: Declaration) {
+    const { findings } = await tool.plan();
+    const errors = findings.filter(({ level }) => level === 'error');
+    if (errors.some(({ code }) => code === 'unsafe-order'))
+      return this.refuse(tool, 'plans with no safe order refused');
+    expect(errors, toYaml(declaration)).toEqual([]);
+    const losses = findings.filter(({ level }) => level === 'blocked');
+    if (losses.length > 0) await this.refuse(tool, 'losses refused until allowed');
+    for (const { code, resource } of losses) if (code === 'data-loss') this.guarded.delete(resource as string);
+
+    const { ok, report } = await tool.apply(losses.map(({ token }) => token as string));
+    expect(ok, JSON.stringify(report)).toBe(true);
+    const wanted = this.bed.expected(this.now, declaration);
+    this.now = await this.bed.snapshot();
+    expect(this.now, toYaml(declaration)).toEqual(wanted);
+    const next = await tool.plan();
+    expect([next.changes, library.isRefused(next)]).toEqual([[], false]);
+    this.bed.count('changes applied', report.changes.length);
+  }
+}
+
+/** One round in `commandsEvery` goes through the commands, and the others through the library. */
+export async function runModel(bed: Bed, seed: string, rounds: number, commandsEvery: number) {
+  const model = new Model(bed, new Dice(seed), await bed.clear());
+  for (let round = 0; round < rounds; round++) {
+    await model.round(round % commandsEvery === 0 ? commands(bed) : inProcess(bed)).catch((cause) => {
+      cause.message = `Round ${round} of seed ${seed}: ${cause.message}`;
+      throw cause;
+    });
+  }
+}

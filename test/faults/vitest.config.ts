@@ -1,0 +1,5 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: { include: ['test/faults/*.test.ts'], testTimeout: 0, hookTimeout: 240_000, reporters: 'verbose' },
+});
