@@ -3,14 +3,16 @@ import { TOPIC_CONFIGS } from '../model/config-topic.ts';
 import { KplanError } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
 import { type Origin, sourceOf } from '../model/source.ts';
+import { listOf } from '../model/words.ts';
 import type { Field } from './field.ts';
 
+const LINES_LISTED = 200;
 const NOTES = /(^|\.)(labels|annotations|description)(\.|$)/;
 
 function otherPlaces(origins: readonly Origin[]): string[] {
   const lines = new Map<string, number[]>();
   for (const { file, offset } of origins) listAt(lines, file.name).push(file.locate(offset).line);
-  return [...lines].map(([file, numbers]) => `Repeated at ${file}:${[...new Set(numbers)].join(', ')}`);
+  return [...lines].map(([file, numbers]) => `Repeated at ${file}:${listOf([...new Set(numbers)], LINES_LISTED)}`);
 }
 
 /** What a conversion has to say. A remark that holds in many places is made once, and lists them. */

@@ -109,9 +109,14 @@ function createdAt(resource: Field): string {
 function readResource(resource: Field, conversion: Conversion, oldest: Map<string, string>): void {
   const { report } = conversion;
   const kind = kindOf(resource.skip('status'), ['KafkaTopic', 'KafkaUser']) ?? resource.get('kind').required();
-  if (!resource.node || !isStrimzi(resource.node) || (kind !== 'KafkaTopic' && kind !== 'KafkaUser')) {
+  if (kind !== 'KafkaTopic' && kind !== 'KafkaUser') {
     leaveOut(resource, `A ${kind} is nothing that kplan manages, and was left out`, report, 'note');
     return;
+  }
+  if (!resource.node || !isStrimzi(resource.node)) {
+    resource
+      .get('apiVersion')
+      .fail(`is not Strimzi’s, so this ${kind} cannot be converted`, 'Leave it out, and run "kplan import"');
   }
   const metadata = resource.get('metadata').skip(...KUBERNETES_BOOKKEEPING);
   if (!isManaged(metadata)) {

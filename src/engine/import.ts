@@ -1,7 +1,7 @@
 import { gapsIn, stoppedBrokers, topicGaps, unseen } from '../checks/health.ts';
 import { brokerKeyProblem } from '../kinds/broker-keys.ts';
 import { byPrincipal, isPrincipal } from '../model/acl.ts';
-import type { ClusterReader } from '../model/cluster.ts';
+import type { ClusterReader, DescribedConfig } from '../model/cluster.ts';
 import { isSecretConfig } from '../model/config-broker.ts';
 import { parseConfigValue } from '../model/config-keys.ts';
 import { isThrottleConfig } from '../model/config-topic.ts';
@@ -38,10 +38,23 @@ const OMISSIONS = {
 
 const isBlank = (name: string | null): boolean => name?.trim() === '';
 
+function configOf<Value>(
+  live: ReadonlyMap<string, Value>,
+  spell: (key: string, value: Value) => string | undefined,
+): Map<string, string> {
+  const config = new Map<string, string>();
+  live.forEach((value, key) => {
+    const spelled = spell(key, value);
+    if (spelled !== undefined) config.set(key, spelled);
+  });
+  return config;
+}
+
 /** Describes a state so that a plan of the description is empty. Whatever a plan would change or refuse is left out. */
 class Importer {
   readonly inventory = emptyInventory();
   private readonly state: State;
+  private readonly topicValues = new Map<string, Map<string, string | undefined>>();
   private readonly gaps: Finding[] = [];
   private readonly omitted = new Map<keyof typeof OMISSIONS, Set<string>>();
 
@@ -58,7 +71,7 @@ class Importer {
         this.omit('internal', name);
       else if (overrides.known) {
         const replicationFactor = this.factorOf(topic, targets.get(name));
-        const config = this.configOf('topic', overrides.value);
+        const config = configOf(overrides.value, (key, value) => this.topicValue(key, value));
         this.inventory.topics.set(name, { name, partitions: topic.partitionCount, replicationFactor, config });
       }
     }
@@ -73,12 +86,11 @@ class Importer {
     const described = witness && this.readable('the brokers’ configs', witness)?.described;
     if (!described) return;
     const dynamic = this.readable('the broker defaults', state.brokerDefaults) ?? new Map();
-    const defaults = this.configOf('broker', dynamic, { clusterWide: true, state, described });
+    const defaults = this.brokerConfig(dynamic, described, true);
     if (defaults.size > 0) inventory.brokerDefaults = defaults;
     for (const [id, read] of reads) {
       const broker = this.readable(`the config of broker ${id}`, read);
-      const config =
-        broker && this.configOf('broker', broker.dynamic, { clusterWide: false, state, described: broker.described });
+      const config = broker && this.brokerConfig(broker.dynamic, broker.described, false);
       if (config?.size) inventory.brokers.set(id, config);
     }
     for (const id of stoppedBrokers(state))
@@ -108,7 +120,7 @@ class Importer {
     return [...this.gaps, ...omissions];
   }
 
-  private omit(why: keyof typeof OMISSIONS, name: string): void {
+  private omit(why: keyof typeof OMISSIONS, name: string): undefined {
     this.omitted.set(why, (this.omitted.get(why) ?? new Set<string>()).add(name));
   }
 
@@ -130,26 +142,27 @@ class Importer {
     return certain ? topic.replicationFactor : undefined;
   }
 
-  private configOf(
-    scope: 'topic' | 'broker',
-    live: DynamicConfig,
-    where?: Parameters<typeof brokerKeyProblem>[2],
-  ): Map<string, string> {
-    const config = new Map<string, string>();
-    for (const [key, value] of live) {
-      if (value === null) this.omit('hidden', key);
-      else if (isThrottleConfig(key)) this.omit('throttle', key);
-      else {
-        const parsed = parseConfigValue(scope, key, value);
-        const writable = 'value' in parsed && !isSecretConfig(key) && !(where && brokerKeyProblem(key, value, where));
-        if (writable) config.set(key, parsed.value);
-        else {
-          this.inventory.ignoreConfig.add(key);
-          this.omit('ignored', key);
-        }
-      }
-    }
-    return config;
+  /** Thousands of topics share a few values, so each is judged once. */
+  private topicValue(key: string, value: string): string | undefined {
+    const judged = this.topicValues.get(key) ?? new Map<string, string | undefined>();
+    if (!judged.has(value)) this.topicValues.set(key, judged.set(value, this.fileValue('topic', key, value)));
+    return judged.get(value);
+  }
+
+  private brokerConfig(live: DynamicConfig, described: DescribedConfig, clusterWide: boolean): Map<string, string> {
+    const where = { clusterWide, described, state: this.state };
+    return configOf(live, (key, value) =>
+      this.fileValue('broker', key, value, value !== null && brokerKeyProblem(key, value, where) !== undefined),
+    );
+  }
+
+  /** As a file spells it; nothing for a value that is left out. */
+  private fileValue(scope: 'topic' | 'broker', key: string, value: string | null, refused = false): string | undefined {
+    if (value === null || isThrottleConfig(key)) return this.omit(value === null ? 'hidden' : 'throttle', key);
+    const parsed = parseConfigValue(scope, key, value);
+    if ('value' in parsed && !refused && !isSecretConfig(key)) return parsed.value;
+    this.inventory.ignoreConfig.add(key);
+    return this.omit('ignored', key);
   }
 }
 
