@@ -1,7 +1,7 @@
 import type { Config } from '../model/cluster.ts';
 import { TOPIC_CONFIGS } from '../model/config-topic.ts';
 import { canonicalValue } from '../model/config-values.ts';
-import type { Desired } from '../model/desired.ts';
+import type { Desired, Globs } from '../model/desired.ts';
 import { inheritedValue } from '../model/effective.ts';
 import { ifKnown } from '../model/known.ts';
 import type { FactPath, Facts, LiveFacts, Policy, TypedConfig } from '../model/policy.ts';
@@ -64,6 +64,12 @@ function inheritedConfig(state: State): Config {
   return new Map(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
 }
 
+/** An ignored key keeps its live value, whatever the files say. */
+function withIgnored(declared: Layer, live: Config | undefined, ignored: Globs): Layer {
+  const sent = [...declared].filter(([key]) => !ignored.matches(key));
+  return new Map([...sent, ...[...(live ?? [])].filter(([key]) => ignored.matches(key))]);
+}
+
 /** Gives what the rules see of each topic. What no rule reads is not worked out. */
 export function topicDescriber(desired: Desired, policy: Policy, state: State): (subject: Subject) => Facts {
   const paths = policy.rules.flatMap((rule) => rule.reads);
@@ -80,9 +86,7 @@ export function topicDescriber(desired: Desired, policy: Policy, state: State): 
     const assignment = wanted?.placement?.value.assignment;
     const overrides = ifKnown(live?.overrides);
     const own = wanted?.config ?? overrides;
-    // An override that something else owns stays in force.
-    const kept =
-      ignoreConfig && overrides ? [new Map([...overrides].filter(([key]) => ignoreConfig.matches(key)))] : [];
+    const inForce = wanted && ignoreConfig ? withIgnored(wanted.config, overrides, ignoreConfig) : own;
     return {
       cluster: desired.cluster?.name ?? '',
       source: declared && policy.sourceFacts(declared.origin.file),
@@ -96,7 +100,7 @@ export function topicDescriber(desired: Desired, policy: Policy, state: State): 
           wanted?.replicationFactor?.value ?? assignment?.[0]?.length ?? live?.replicationFactor,
         ),
         config: typedConfig(ownKeys, [own]),
-        effective: typedConfig(effectiveKeys, [inherited, ...kept, own]),
+        effective: typedConfig(effectiveKeys, [inherited, inForce]),
         segments: readsSegments ? segmentsOf(policy, name) : undefined,
       },
     };
