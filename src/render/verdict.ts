@@ -1,4 +1,13 @@
-import { type Change, type Command, type Finding, isRefused, type Level, type Plan, type Status, succeeded } from '../model/plan.ts';
+import {
+  type Change,
+  type Command,
+  type Finding,
+  isRefused,
+  type Level,
+  type Plan,
+  type Status,
+  succeeded,
+} from '../model/plan.ts';
 import { count, digits } from '../model/words.ts';
 import { LEVELS } from './findings.ts';
 

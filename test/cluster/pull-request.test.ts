@@ -47,7 +47,11 @@ it('plays the whole story: edit, plan, merge, apply, a change by hand, drift, ad
   const merge = async () => {
     git('switch', 'main');
     git('merge', '--no-ff', '--message=merge', 'edit');
-    expect(await action('apply')).toMatchObject({ status: 0, log: expect.stringContaining(`topic ${orders}`), summary: expect.stringContaining('Apply complete') });
+    expect(await action('apply')).toMatchObject({
+      status: 0,
+      log: expect.stringContaining(`topic ${orders}`),
+      summary: expect.stringContaining('Apply complete'),
+    });
     forge.lastApplied = git('rev-parse', 'HEAD');
   };
   const propose = (text: string) => {
