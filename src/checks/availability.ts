@@ -1,41 +1,35 @@
-import { effectiveMinIsr, MIN_ISR, minIsrUntilMoved, spareReplicas } from '../model/effective.ts';
+import type { Partition } from '../model/cluster.ts';
+import { effectiveMinIsr, MIN_ISR, spareReplicas } from '../model/effective.ts';
 import { CONFIG } from '../model/fields.ts';
 import { blocked, warning } from '../model/finding.ts';
 import { ifKnown, type Unknown } from '../model/known.ts';
 import type { Finding } from '../model/plan.ts';
 import { type Holdings, type Risk, type RiskCheck, recordsHeld } from '../model/risk.ts';
-import type { TopicState } from '../model/state.ts';
 import type { Touched } from '../model/touched.ts';
 import { count } from '../model/words.ts';
 
-/** For each partition, how many of the replicas now in sync can fail before writes stop. Below zero they have stopped. */
-function margins({ partitions }: TopicState, minimum: number): number[] {
-  return partitions.map(({ replicas, isr }) => isr.length - Math.min(minimum, replicas.length));
+/** How many of the replicas now in sync can fail before writes stop. Below zero they have stopped. */
+function margin({ replicas, isr }: Partition, minimum: number): number {
+  return isr.length - Math.min(minimum, replicas.length);
 }
 
 function consequence({ topic, next }: Touched, was: number, will: number): string | undefined {
-  const [before, after] = [margins(topic, was), margins(next, will)];
-  const stopped = before.filter((margin, index) => margin >= 0 && (after[index] ?? 0) < 0).length;
-  if (stopped > 0)
-    return `stops acks=all writes to ${count(stopped, 'partition')} at once: too few replicas are in sync`;
   const spare = (factor: number | undefined, minimum: number): number =>
     factor ? spareReplicas(factor, minimum) : Number.NaN;
-  const lastSpareGoes =
-    (spare(topic.replicationFactor, was) > 0 && spare(next.replicationFactor, will) === 0) ||
-    before.some((margin, index) => margin > 0 && after[index] === 0);
-  return lastSpareGoes ? 'leaves no spare replica, so one broker restart stops acks=all writes' : undefined;
-}
-
-/** Kafka caps the minimum at the old and the new replicas together, while only the old ones are in sync. */
-function outageWhileMoving({ topic, next, before, after }: Touched, was: number, will: number): string | undefined {
-  const minimum = minIsrUntilMoved(before.state, after.state, before.overrides, after.overrides) ?? will;
-  const stopped = topic.partitions.filter(({ replicas, isr }, index) => {
-    const together = new Set([...replicas, ...(next.partitions[index]?.replicas ?? [])]).size;
-    return isr.length >= Math.min(was, replicas.length) && isr.length < Math.min(minimum, together);
+  let lastSpareGoes = spare(topic.replicationFactor, was) > 0 && spare(next.replicationFactor, will) === 0;
+  let stopped = 0;
+  topic.partitions.forEach((partition, index) => {
+    const moved = next.partitions[index] ?? partition;
+    if (moved === partition && was === will) return;
+    const before = margin(partition, was);
+    const after = margin(moved, will);
+    // A new minimum is in force before the replicas move.
+    if (before >= 0 && (after < 0 || margin(partition, will) < 0)) stopped++;
+    lastSpareGoes ||= before > 0 && after === 0;
   });
-  if (stopped.length === 0 || !Number.isFinite(minimum)) return undefined;
-  const remedy = `to avoid that, give the topic a ${MIN_ISR} of ${stopped[0]?.isr.length} until it has moved`;
-  return `stops acks=all writes to ${count(stopped.length, 'partition')} until the new replicas have caught up; ${remedy}`;
+  if (stopped > 0)
+    return `stops acks=all writes to ${count(stopped, 'partition')} at once: too few replicas are in sync`;
+  return lastSpareGoes ? 'leaves no spare replica, so one broker restart stops acks=all writes' : undefined;
 }
 
 function riskOf(touched: Touched): Risk[] {
@@ -51,7 +45,7 @@ function riskOf(touched: Touched): Risk[] {
   const words = shifts.map(([name, from, to]) => `${name} ${from} -> ${to}`).join(' with ') || 'Moving the replicas';
   const detail = shifts.map(([name, from, to]) => `${name}=${from}..${to}`).join(',') || 'replicas';
   const subject = about(topic.replicationFactor === next.replicationFactor ? CONFIG + MIN_ISR : 'replicationFactor');
-  const effect = consequence(touched, was, will) ?? outageWhileMoving(touched, was, will);
+  const effect = consequence(touched, was, will);
   if (!effect) {
     const fewer = (next.replicationFactor ?? 0) < (topic.replicationFactor ?? 0);
     return fewer

@@ -1,12 +1,12 @@
 import type { Partition, ReplicaSizes } from '../model/cluster.ts';
-import { effectiveMinIsr } from '../model/effective.ts';
+import { effectiveMinIsr, MIN_ISR } from '../model/effective.ts';
 import { REPLICAS } from '../model/fields.ts';
 import { note, warning } from '../model/finding.ts';
 import { ifKnown, type Known } from '../model/known.ts';
-import { byTopic, MIN_ISR, settled, without } from '../model/move-record.ts';
+import { byTopic, settled, without } from '../model/move-record.ts';
 import { Tally } from '../model/placement-level.ts';
 import type { Change, Finding } from '../model/plan.ts';
-import { existingTopic, existingTopics, type State } from '../model/state.ts';
+import { existingTopic, type State } from '../model/state.ts';
 import { roughBytes } from '../model/units.ts';
 import { count, digits, listOf } from '../model/words.ts';
 
@@ -57,29 +57,43 @@ function roughTime(seconds: number): string {
     : `about ${(seconds / 86_400).toFixed(1)} days`;
 }
 
-function tallies(state: State, reassignments: State['reassignments']): { replicas: Tally; leaders: Tally } {
-  const moving = byTopic(ifKnown(reassignments) ?? []);
-  const [replicas, leaders] = [new Tally(), new Tally()];
-  for (const topic of existingTopics(state)) {
-    for (const partition of settled(topic.partitions, moving.get(topic.name))) {
-      leaders.add(partition.replicas[0] ?? -1);
-      for (const broker of partition.replicas) replicas.add(broker);
+class Holdings {
+  readonly replicas = new Tally();
+  readonly leaders = new Tally();
+
+  add(replicas: readonly number[], amount: number): void {
+    this.leaders.add(replicas[0] ?? -1, amount);
+    for (let index = 0; index < replicas.length; index++) this.replicas.add(replicas[index] as number, amount);
+  }
+}
+
+/** What each broker holds now, and how the plan changes that. A move in flight counts as finished. */
+function holdingsOf(before: State, after: State): { now: Holdings; change: Holdings } {
+  const moving = byTopic(ifKnown(before.reassignments) ?? []);
+  const [now, change] = [new Holdings(), new Holdings()];
+  for (const name of after.topics.keys()) {
+    const live = existingTopic(before, name)?.partitions ?? [];
+    const was = settled(live, moving.get(name));
+    const will = existingTopic(after, name)?.partitions ?? [];
+    for (let index = 0; index < was.length || index < will.length; index++) {
+      const old = was[index];
+      const next = will[index];
+      if (old) now.add(old.replicas, 1);
+      if (next === live[index]) continue;
+      if (old) change.add(old.replicas, -1);
+      if (next) change.add(next.replicas, 1);
     }
   }
-  return { replicas, leaders };
+  return { now, change };
 }
 
 /** A line for each broker, counting every topic that the plan can see. */
-function brokerLines(before: State, after: State, moves: readonly Move[]): string[] {
-  const moved = new Set(moves.map(({ topic, partition }) => `${topic}:${partition}`));
-  const still = ifKnown(before.reassignments)?.filter(({ topic, partition }) => !moved.has(`${topic}:${partition}`));
-  const was = tallies(before, before.reassignments);
-  const will = tallies(after, { known: true, value: still ?? [] });
+function brokerLines(before: State, after: State): string[] {
+  const { now, change } = holdingsOf(before, after);
   const racks = new Map(ifKnown(before.cluster)?.brokers.map(({ id, rack }) => [id, rack]));
-  const ids = new Set(racks.keys());
-  for (const { now } of moves) for (const id of now.replicas) ids.add(id);
+  const ids = new Set([...racks.keys(), ...now.replicas.brokers()]);
   const shown = (part: 'replicas' | 'leaders', id: number): string => {
-    const [old, next] = [was[part].of(id), will[part].of(id)];
+    const [old, next] = [now[part].of(id), now[part].of(id) + change[part].of(id)];
     return old === next ? digits(old) : `${digits(old)} -> ${digits(next)}`;
   };
   return [...ids]
@@ -123,7 +137,7 @@ export function moveCost(
       bytes += size;
     }
   }
-  const details = [...brokerLines(before, after, moves), ...holdLines(after, moves)];
+  const details = [...brokerLines(before, after), ...holdLines(after, moves)];
   const moving = count(moves.length, 'partition moves', 'partitions move');
   if (copies === 0) return note('move', `${moving}, with nothing to copy`, { details, impact: { bytes } });
   const replicas = count(copies, 'new replica');

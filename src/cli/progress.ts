@@ -16,7 +16,6 @@ const ACTIVITIES: Record<Phase, string> = {
   'unset-brokers': 'Removing broker configs',
   topics: 'Creating and changing topics',
   move: 'Moving replicas',
-  tighten: 'Raising min.insync.replicas',
   grow: 'Adding partitions',
   delete: 'Deleting topics',
   deny: 'Adding denies',

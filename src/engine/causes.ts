@@ -1,5 +1,5 @@
 import { formatConfigValue } from '../model/config-values.ts';
-import { CONFIG, changeKey } from '../model/fields.ts';
+import { CONFIG, changeKey, REPLICAS } from '../model/fields.ts';
 import { note } from '../model/finding.ts';
 import type { Diff } from '../model/kind.ts';
 import type { Change, Field, Finding } from '../model/plan.ts';
@@ -12,13 +12,33 @@ function withCause(field: Field, drifted: Field | undefined): Field {
     : { ...field, cause: 'edit', base: drifted.after };
 }
 
+/**
+ * Replicas are never judged one by one, or half of a change could be kept as drift. New ones go with the partition count
+ * and moves with the factor. Other moves are drift only if the older files would make them all.
+ */
+function withOneReplicaCause(fields: readonly Field[], drifted: ReadonlyMap<string, Field>): Field[] {
+  const causeOf = (wanted: string): Field['cause'] => fields.find(({ path }) => path === wanted)?.cause;
+  const replicas = fields.filter(({ path }) => path.startsWith(REPLICAS));
+  if (replicas.length === 0) return [...fields];
+  const factor = causeOf('replicationFactor');
+  const moves = replicas.filter(({ before }) => before !== null);
+  const moved = factor ?? (moves.every(({ cause }) => cause === 'drift') ? 'drift' : 'edit');
+  const added = causeOf('partitions') ?? (drifted.size > 0 ? 'drift' : 'edit');
+  return fields.map((field) =>
+    field.path.startsWith(REPLICAS)
+      ? { ...field, base: undefined, cause: field.before === null ? added : moved }
+      : field,
+  );
+}
+
 /** Whatever the older files would change too is drift. The rest is this edit. */
 export function markCauses(changes: readonly Change[], baseChanges: readonly Change[]): Change[] {
   const atBase = new Map(baseChanges.map((change) => [changeKey(change), change]));
   return changes.map((change) => {
     const twin = atBase.get(changeKey(change));
     const drifted = new Map(twin?.action === change.action ? twin.fields.map((field) => [field.path, field]) : []);
-    const fields = change.fields.map((field) => withCause(field, drifted.get(field.path)));
+    const marked = change.fields.map((field) => withCause(field, drifted.get(field.path)));
+    const fields = withOneReplicaCause(marked, drifted);
     if (change.action === 'update') return { ...change, fields };
     const same =
       twin?.action === change.action &&

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Config, DescribedConfig, Write, WriteResult } from '../model/cluster.ts';
+import { MIN_ISR } from '../model/effective.ts';
 import { ifKnown, type Known } from '../model/known.ts';
-import { MIN_ISR, THROTTLE_SIDES } from '../model/move-record.ts';
+import { THROTTLE_SIDES } from '../model/move-record.ts';
 import { parseInteger } from '../model/units.ts';
 
 /** Ends a run of moves. Whatever was in progress gets this result. */

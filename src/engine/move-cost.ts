@@ -2,9 +2,9 @@ import { copiesOf, moveCost, movesOf } from '../checks/move-cost.ts';
 import type { ClusterReader } from '../model/cluster.ts';
 import { DEFAULT_THROTTLE } from '../model/move-record.ts';
 import type { Change, Finding } from '../model/plan.ts';
-import { existingTopic, type State } from '../model/state.ts';
+import type { State } from '../model/state.ts';
 
-/** Tells the reviewer what the plan's replica moves cost. It reads the sizes only of topics that get new replicas. */
+/** Tells the reviewer what the plan's replica moves cost. It reads only the sizes of the logs to copy. */
 export async function describeMoves(
   reader: ClusterReader,
   before: State,
@@ -14,7 +14,8 @@ export async function describeMoves(
 ): Promise<Finding[]> {
   const moves = movesOf(before, changes);
   if (moves.length === 0) return [];
-  const copied = new Set(moves.filter((move) => copiesOf(move).length > 0).map(({ topic }) => topic));
-  const sizes = await reader.sizes([...copied].flatMap((name) => existingTopic(before, name) ?? []));
-  return [moveCost(before, after, moves, sizes, throttle)];
+  const sources = moves
+    .filter((move) => copiesOf(move).length > 0)
+    .map(({ topic, partition, now }) => ({ topic, partition, broker: now.leader }));
+  return [moveCost(before, after, moves, await reader.replicaSizes(sources), throttle)];
 }

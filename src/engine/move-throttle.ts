@@ -1,12 +1,12 @@
 import type { Move } from '../checks/move-cost.ts';
 import type { Cluster, Config, DescribedConfig } from '../model/cluster.ts';
+import { MIN_ISR } from '../model/effective.ts';
 import { ifKnown } from '../model/known.ts';
 import {
   byTopic,
   type Hold,
   holdOn,
   listBeforeMove,
-  MIN_ISR,
   readRecord,
   THROTTLE_SIDES,
   type ThrottleSide,

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClusterReader, Config, TopicMetadata } from '../model/cluster.ts';
 import { ifKnown, isUnread, type Known, known, mapKnown, UNREAD, unknown } from '../model/known.ts';
+import { withoutHold } from '../model/move-record.ts';
 import { existingTopics, type Needs, type State, type TopicState } from '../model/state.ts';
 
 type TopicPart = Pick<State, 'topics' | 'everyTopic' | 'inherited'>;
@@ -53,7 +54,10 @@ function attach(topics: Topics, name: string, overrides: Known<Config | null> | 
   const topic = ifKnown(topics.get(name));
   if (!topic) return true;
   const agreed = overrides !== undefined && ifKnown(overrides) !== null;
-  topics.set(name, known({ ...topic, overrides: agreed ? (overrides as Known<Config>) : NOT_YET_THERE }));
+  topics.set(
+    name,
+    known({ ...topic, overrides: agreed ? mapKnown(overrides as Known<Config>, withoutHold) : NOT_YET_THERE }),
+  );
   return agreed;
 }
 

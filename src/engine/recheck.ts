@@ -1,9 +1,10 @@
-import { needsToJudge, unfinishedOf, viewsOf } from '../kinds/index.ts';
+import { diffAll, needsToJudge, projectAll, unfinishedOf, viewsOf } from '../kinds/index.ts';
 import type { ClusterReader } from '../model/cluster.ts';
 import type { Desired } from '../model/desired.ts';
-import { about, changeKey } from '../model/fields.ts';
+import { about, changeKey, REPLICAS, topicChanges } from '../model/fields.ts';
 import { error, note, unreadable } from '../model/finding.ts';
 import type { Diff } from '../model/kind.ts';
+import { mapKnown } from '../model/known.ts';
 import { type Change, type Finding, makePlan, type Plan } from '../model/plan.ts';
 import type { State } from '../model/state.ts';
 import { count } from '../model/words.ts';
@@ -15,6 +16,8 @@ import { readState } from './read.ts';
 import { standingOf } from './standing.ts';
 
 const PLAN_AGAIN = 'Make a new plan and review it';
+
+const placesReplicas = ({ fields }: Change): boolean => fields.some(({ path }) => path.startsWith(REPLICAS));
 
 function stale(change: Change, message: string): Finding {
   return error('stale-plan', message, { ...about(change), hint: PLAN_AGAIN });
@@ -46,20 +49,33 @@ function remainder(planned: readonly Change[], state: State): Diff {
   return diff;
 }
 
+/** Which brokers get the replicas depends on the rest of the cluster, so `misplaced` judges that instead. */
 function outcomeOf({ action, fields }: Change): string {
-  return JSON.stringify([action, fields.map(({ path, after }) => `${path}=${after}`).sort()]);
+  const outcomes = fields.map(({ path, after }) => (path.startsWith(REPLICAS) ? REPLICAS : `${path}=${after}`));
+  return JSON.stringify([action, [...new Set(outcomes)].sort()]);
 }
 
-function disagreements(saved: readonly Change[], fromFiles: readonly Change[]): Finding[] {
+/** The saved changes after which the files would still move replicas. */
+function misplaced(saved: readonly Change[], desired: Desired, state: State, options: PlanOptions): Change[] {
+  const placing = saved.filter(placesReplicas);
+  if (placing.length === 0) return [];
+  const changed = topicChanges(saved);
+  const reassignments = mapKnown(state.reassignments, (all) => all.filter(({ topic }) => !changed.has(topic)));
+  // A rebalance that --target cut short is uneven by design.
+  const rebalance = options.rebalance && !options.targets;
+  const { changes } = diffAll(desired, { ...projectAll(state, saved), reassignments }, { ...options, rebalance });
+  const unsettled = topicChanges(changes.filter(placesReplicas));
+  return placing.filter(({ name }) => unsettled.has(name));
+}
+
+function disagreements(saved: readonly Change[], fromFiles: readonly Change[]): Change[] {
   const unmatched = new Map(saved.map((change) => [changeKey(change), change]));
   const extra = fromFiles.filter((change) => {
     const twin = unmatched.get(changeKey(change));
     unmatched.delete(changeKey(change));
     return !twin || outcomeOf(twin) !== outcomeOf(change);
   });
-  return [...extra, ...unmatched.values()].map((change) =>
-    stale(change, `The files no longer yield what this plan holds for ${change.kind} ${change.name}`),
-  );
+  return [...extra, ...unmatched.values()];
 }
 
 /**
@@ -89,8 +105,11 @@ export async function recheck(
   const state = await readState(reader, needsToJudge(saved.changes), identity);
   const left = remainder(saved.changes, state);
   if (left.findings.length > 0) return refuse(left.findings);
-  const mismatches = fromFiles ? disagreements(left.changes, fromFiles.changes) : [];
-  if (mismatches.length > 0) return refuse(mismatches);
+  const differing = fromFiles ? disagreements(left.changes, fromFiles.changes) : [];
+  const mismatches = desired && differing.length === 0 ? misplaced(left.changes, desired, state, options) : differing;
+  const noLongerYielded = (change: Change): Finding =>
+    stale(change, `The files no longer yield what this plan holds for ${change.kind} ${change.name}`);
+  if (mismatches.length > 0) return refuse(mismatches.map(noLongerYielded));
 
   const applyAs = reader.principal() ?? saved.recheck?.applyAs;
   const { changes, findings } = await assess(

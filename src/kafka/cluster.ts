@@ -8,7 +8,7 @@ import { Asker } from './read/asker.ts';
 import { readBrokerConfig, readOverrides, readTopicConfigs } from './read/configs.ts';
 import { readGroups } from './read/groups.ts';
 import { readOffsets } from './read/offsets.ts';
-import { readFencedBrokers, readReassignments, readSizes } from './read/replicas.ts';
+import { readFencedBrokers, readReassignments, readReplicaSizes, readSizes } from './read/replicas.ts';
 import { readAllTopics, readTopics } from './read/topics.ts';
 import { senderOf, writeAll } from './write/write.ts';
 
@@ -32,6 +32,7 @@ function readerOf(asker: Asker): ClusterReader {
     reassignments: () => readReassignments(asker),
     offsets: (queries) => readOffsets(asker, queries),
     sizes: (topics) => readSizes(asker, topics),
+    replicaSizes: (replicas) => readReplicaSizes(asker, replicas),
     groups: () => readGroups(asker),
     acls: () => readAcls(asker),
     quotas: () => readQuotas(asker),

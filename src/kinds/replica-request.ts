@@ -76,7 +76,9 @@ export function moveProblem(
   layout: Layout,
 ): Finding | undefined {
   const { topic, partitions } = subject;
-  for (const [index, target] of to.entries()) {
+  const isDown = (id: number): boolean => !layout.up.has(id);
+  for (let index = 0; index < to.length; index++) {
+    const target = to[index] as readonly number[];
     const now = partitions[index];
     const wanted = request.fixed ? 0 : (request.factor ?? (now ?? partitions[0])?.replicas.length ?? 0);
     if (target.length < wanted) {
@@ -88,7 +90,7 @@ export function moveProblem(
       return refusal(topic, message, hint);
     }
     if (now && sameReplicas(now.replicas, target)) continue;
-    const down = target.filter((id) => !layout.up.has(id));
+    const down = target.filter(isDown);
     const added = without(down, now?.replicas ?? []);
     if (added.length > 0) {
       return refusal(
@@ -102,7 +104,7 @@ export function moveProblem(
       return refusal(topic, message, `Bring back ${brokersNamed(now.replicas)} first`);
     }
     // Kafka holds such a move until the broker is back.
-    if (now && down.length > 0 && (target.length < now.replicas.length || !target.some((id) => layout.up.has(id)))) {
+    if (now && down.length > 0 && (target.length < now.replicas.length || target.every(isDown))) {
       const message = `Partition ${index} would give up a replica while it relies on ${areDown(down)}`;
       return refusal(topic, message, 'Start it first, or choose other brokers');
     }

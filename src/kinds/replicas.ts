@@ -62,11 +62,11 @@ function factorField(topic: DesiredTopic, before: number | undefined): Field[] {
 
 function replicaFields({ partitions }: Subject, to: Assignment): Field[] {
   const fields: Field[] = [];
-  for (const [index, target] of to.entries()) {
+  to.forEach((target, index) => {
     const now = partitions[index]?.replicas;
-    if (now && sameReplicas(now, target)) continue;
+    if (now && sameReplicas(now, target)) return;
     fields.push({ path: REPLICAS + index, before: now?.join(',') ?? null, after: target.join(',') });
-  }
+  });
   return fields;
 }
 
@@ -143,11 +143,14 @@ class Differ {
   private compare(subject: Subject, live: TopicState, resizes: boolean): void {
     const { topic, partitions } = subject;
     const { state } = this.layout;
-    const sizes = partitions.map(({ replicas }) => replicas.length);
-    const fewest = sizes.reduce((left, right) => Math.min(left, right), sizes[0] ?? 0);
+    const sizes =
+      resizes || !topic.replicationFactor
+        ? [...new Set(partitions.map(({ replicas }) => replicas.length))]
+        : [topic.replicationFactor.value];
+    const fewest = Math.min(...sizes);
     append(this.diff.fields, topic.name, factorField(topic, fewest));
-    if (resizes && sizes.some((size) => size !== fewest)) {
-      const most = sizes.reduce((left, right) => Math.max(left, right));
+    if (resizes && sizes.length > 1) {
+      const most = Math.max(...sizes);
       append(this.diff.notes, topic.name, [`Its partitions have from ${fewest} to ${most} replicas now`]);
     }
     const unfinished = unfinishedMove(live, state);

@@ -1,11 +1,8 @@
 import type { Assignment } from '../model/cluster.ts';
-import { MIN_ISR, minIsrUntilMoved } from '../model/effective.ts';
-import { CONFIG, fieldAt, fieldsUnder, isBrokerChange, REPLICAS, withFields } from '../model/fields.ts';
+import { CONFIG, fieldAt, fieldsUnder, REPLICAS, withFields } from '../model/fields.ts';
 import type { Phase, Step, StepContext } from '../model/kind.ts';
-import { mapKnown } from '../model/known.ts';
 import type { Change, Field } from '../model/plan.ts';
 import { existingTopic, type State } from '../model/state.ts';
-import { projectBrokerConfigs } from './broker-state.ts';
 import { earlyFields } from './config-order.ts';
 import { resumeWrite } from './replicas.ts';
 
@@ -75,30 +72,18 @@ function growth(change: Change): Step[] {
   ];
 }
 
-function fieldsAfterMove(change: Change, before: State, after: State): Field[] {
-  const [field, topic] = [fieldAt(change, CONFIG + MIN_ISR), existingTopic(before, change.name)];
-  if (!field || !topic) return [];
-  const next = mapKnown(topic.overrides, (config) => withFields(config, [field]));
-  return minIsrUntilMoved(before, after, topic.overrides, next) === undefined ? [] : [field];
-}
-
 export function topicSteps(changes: readonly Change[], context: StepContext): Step[] {
-  const { before } = context;
-  const early = earlyFields(before, context.changes);
-  const after = { ...before, ...projectBrokerConfigs(before, context.changes.filter(isBrokerChange)) };
+  const early = earlyFields(context.before, context.changes);
   return changes.flatMap((change): Step[] => {
     if (change.action === 'create') return [creation(change)];
     if (change.action === 'delete')
       return [{ phase: 'delete', change, write: { op: 'delete-topic', topic: change.name, id: change.id } }];
-    const moving = moves(change, before);
-    const last = moving.length > 0 ? fieldsAfterMove(change, before, after) : [];
-    const first = early.get(change.name)?.filter((field) => !last.includes(field)) ?? [];
-    const rest = change.fields.filter((field) => !first.includes(field) && !last.includes(field));
+    const first = early.get(change.name) ?? [];
+    const rest = change.fields.filter((field) => !first.includes(field));
     return [
       ...alteration(change, 'pin-topics', first),
       ...alteration(change, 'topics', rest),
-      ...moving,
-      ...alteration(change, 'tighten', last),
+      ...moves(change, context.before),
       ...growth(change),
     ];
   });

@@ -110,6 +110,8 @@ export interface ClusterReader {
   offsets(queries: readonly OffsetQuery[]): Promise<Known<readonly number[]>[]>;
   /** Local bytes by topic, partition and broker, from the brokers that are up. Null asks for every topic on disk. */
   sizes(topics: readonly TopicMetadata[] | null): Promise<Known<ReplicaSizes>>;
+  /** The same for these replicas only. Brokers that hold none of them are not asked. */
+  replicaSizes(replicas: readonly Replica[]): Promise<Known<ReplicaSizes>>;
   groups(): Promise<Listing<Group>>;
   acls(): Promise<Known<readonly Acl[]>>;
   quotas(): Promise<Known<readonly Quota[]>>;
@@ -120,6 +122,12 @@ export interface ClusterReader {
   principal(): string | undefined;
   /** The same reads, all answered by this broker. */
   via(broker: number): ClusterReader;
+}
+
+export interface Replica {
+  readonly topic: string;
+  readonly partition: number;
+  readonly broker: number;
 }
 
 export type ReplicaSizes = ReadonlyMap<string, ReadonlyMap<number, ReadonlyMap<number, number>>>;

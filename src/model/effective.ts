@@ -90,22 +90,6 @@ export function effectiveMinIsr(state: State, overrides: Known<Config>): Known<n
   return mapKnown(effectiveValues(state, overrides, MIN_ISR), (values) => Math.max(...values.map(Number)));
 }
 
-/**
- * A raise of a topic's own `min.insync.replicas` waits until its replicas have moved, since Kafka counts a new replica
- * towards the minimum before it has caught up. Gives the minimum in force until then, if there is such a raise.
- */
-export function minIsrUntilMoved(
-  before: State,
-  after: State,
-  overrides: Known<Config>,
-  nextOverrides: Known<Config>,
-): number | undefined {
-  const was = ifKnown(effectiveMinIsr(before, overrides));
-  const midway = ifKnown(effectiveMinIsr(after, overrides));
-  const will = ifKnown(effectiveMinIsr(after, nextOverrides));
-  return was && midway && will && was <= midway && midway < will ? midway : undefined;
-}
-
 /** How many brokers can fail before `acks=all` writes stop. Kafka caps the minimum at the replica count. */
 export function spareReplicas(replicationFactor: number, minIsr: number): number {
   return replicationFactor - Math.min(minIsr, replicationFactor);

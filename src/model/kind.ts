@@ -21,7 +21,7 @@ export interface Diff {
  * Steps run in this order, and a phase is visible on every broker before the next starts. Access is given before and
  * taken after everything else: the applier's own first and last, and a deny around the allow that it narrows.
  * Configs go from the strongest layer to the weakest and back, so that each effective value
- * changes once, straight from the old to the new. A topic asks for more replicas in sync only once it has them.
+ * changes once, straight from the old to the new.
  */
 export const PHASES = [
   'admit',
@@ -33,7 +33,6 @@ export const PHASES = [
   'unset-brokers',
   'topics',
   'move',
-  'tighten',
   'grow',
   'delete',
   'deny',

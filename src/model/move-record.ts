@@ -1,4 +1,5 @@
 import type { Config, Partition, Reassignment } from './cluster.ts';
+import { MIN_ISR } from './effective.ts';
 
 /** Bytes a second, for each broker and direction. */
 export const DEFAULT_THROTTLE = 50 * 1024 * 1024;
@@ -30,8 +31,6 @@ export interface MoveRecord {
   readonly earlierList: string | null;
   readonly hold?: Hold;
 }
-
-export const MIN_ISR = 'min.insync.replicas';
 
 /**
  * Kafka caps `min.insync.replicas` at a partition's replica count, and counts replicas that are still being copied. Where

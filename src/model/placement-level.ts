@@ -7,7 +7,15 @@ export class Tally {
   }
 
   add(broker: number, amount = 1): void {
-    this.counts.set(broker, this.of(broker) + amount);
+    this.counts.set(broker, (this.counts.get(broker) ?? 0) + amount);
+  }
+
+  brokers(): Iterable<number> {
+    return this.counts.keys();
+  }
+
+  addAll(other: Tally): void {
+    for (const [broker, amount] of other.counts) this.add(broker, amount);
   }
 
   shift(from: number, to: number): void {
@@ -45,18 +53,34 @@ class Candidates<Item> {
   }
 
   /** An item that changed is offered again, since a search may have passed over it. */
-  offer(item: Item): void {
-    for (const broker of this.rules.holders(item)) this.queues.get(broker)?.items.push(item);
+  private offer(item: Item): void {
+    const holders = this.rules.holders(item);
+    for (let index = 0; index < holders.length; index++) this.queues.get(holders[index] as number)?.items.push(item);
+  }
+
+  shift(from: number, to: number): boolean {
+    const item = this.find(from, to);
+    if (item === undefined) return false;
+    this.rules.shift(item, from, to);
+    this.offer(item);
+    return true;
+  }
+
+  shiftAlong(chain: readonly number[] | undefined): boolean {
+    return chain?.slice(1).every((to, hop) => this.shift(chain[hop] as number, to)) ?? false;
   }
 
   find(from: number, to: number): Item | undefined {
     const queue = this.queues.get(from);
     if (!queue) return undefined;
-    const cursors = queue.cursors.get(to) ?? [];
-    queue.cursors.set(to, cursors);
+    let cursors = queue.cursors.get(to);
+    if (!cursors) {
+      cursors = this.tests.map(() => 0);
+      queue.cursors.set(to, cursors);
+    }
     for (let rank = 0; rank < this.tests.length; rank++) {
       const test = this.tests[rank] as Shift<Item>;
-      let next = cursors[rank] ?? 0;
+      let next = cursors[rank] as number;
       for (; next < queue.items.length; next++) {
         const item = queue.items[next] as Item;
         if (test(item, from, to) && this.rules.allowed(item, from, to)) break;
@@ -86,40 +110,39 @@ function shortestChain<Item>(
   return undefined;
 }
 
+/** Restores the order, emptiest first, of a list that is nearly in it. */
+function reorder(brokers: number[], load: Tally): void {
+  for (let next = 1; next < brokers.length; next++) {
+    const broker = brokers[next] as number;
+    const own = load.of(broker);
+    let index = next;
+    for (; index > 0 && load.of(brokers[index - 1] as number) > own; index--)
+      brokers[index] = brokers[index - 1] as number;
+    brokers[index] = broker;
+  }
+}
+
 /** Shifts items from the fullest brokers to the emptiest until no chain of shifts makes the load more even. */
 export function level<Item>(rules: Levelling<Item>): void {
   const { load } = rules;
   const order = [...rules.brokers];
   const stuck = new Set<number>();
+  const isLoose = (broker: number): boolean => !stuck.has(broker);
   let candidates: Candidates<Item> | undefined;
   let shiftedSinceStuck = false;
   for (;;) {
-    order.sort((left, right) => load.of(left) - load.of(right) || left - right);
-    const source = order.findLast((broker) => !stuck.has(broker));
-    if (source === undefined || load.of(source) - load.of(order[0] as number) < 2) {
+    reorder(order, load);
+    const source = order.findLast(isLoose);
+    const emptiest = order[0] as number;
+    if (source === undefined || load.of(source) - load.of(emptiest) < 2) {
       if (!shiftedSinceStuck) return;
       shiftedSinceStuck = false;
       stuck.clear();
       continue;
     }
     candidates ??= new Candidates(rules);
-    const chain = shortestChain(source, order, load, candidates);
-    if (!chain) {
-      stuck.add(source);
-      continue;
-    }
-    shiftedSinceStuck ||= stuck.size > 0;
-    if (!shiftAlong(chain, rules, candidates)) stuck.add(source);
+    if (candidates.shift(source, emptiest) || candidates.shiftAlong(shortestChain(source, order, load, candidates))) {
+      shiftedSinceStuck ||= stuck.size > 0;
+    } else stuck.add(source);
   }
-}
-
-function shiftAlong<Item>(chain: readonly number[], rules: Levelling<Item>, candidates: Candidates<Item>): boolean {
-  for (let hop = 1; hop < chain.length; hop++) {
-    const [from, to] = [chain[hop - 1] as number, chain[hop] as number];
-    const item = candidates.find(from, to);
-    if (item === undefined) return false;
-    rules.shift(item, from, to);
-    candidates.offer(item);
-  }
-  return true;
 }

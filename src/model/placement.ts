@@ -67,52 +67,65 @@ const isFree: Shift<Slot> = (slot, from, to) =>
 class Placer {
   private readonly brokers: readonly number[];
   private readonly racks: ReadonlyMap<number, string | undefined>;
-  /** Over the whole cluster. */
-  private readonly load = new Tally();
-  private readonly leaders = new Tally();
+  private readonly request: PlacementRequest;
+  private counted: { readonly load: Tally; readonly leaders: Tally } | undefined;
 
-  constructor({ brokers, topics, others }: PlacementRequest) {
-    this.brokers = brokers.map(({ id }) => id).sort((left, right) => left - right);
-    this.racks = new Map(brokers.map(({ id, rack }) => [id, rack]));
-    for (const partitions of [...others, ...topics.map((topic) => topic.partitions)]) {
+  constructor(request: PlacementRequest) {
+    this.request = request;
+    this.brokers = request.brokers.map(({ id }) => id).sort((left, right) => left - right);
+    this.racks = new Map(request.brokers.map(({ id, rack }) => [id, rack]));
+  }
+
+  /** Replicas and preferred leaders over the whole cluster, counted when the first topic needs a change. */
+  private get cluster(): { readonly load: Tally; readonly leaders: Tally } {
+    if (this.counted) return this.counted;
+    const [load, leaders] = [new Tally(), new Tally()];
+    for (const partitions of [...this.request.others, ...this.request.topics.map((topic) => topic.partitions)]) {
       for (const { replicas } of partitions) {
-        this.leaders.add(replicas[0] ?? -1);
-        for (const broker of replicas) this.load.add(broker);
+        leaders.add(replicas[0] ?? -1);
+        for (const broker of replicas) load.add(broker);
       }
     }
+    this.counted = { load, leaders };
+    return this.counted;
   }
 
   /** Makes the fewest changes that satisfy the topic's own rules. */
   fit(topic: TopicRequest): Slot[] {
     const topicLoad = new Tally();
     const slots: Slot[] = [];
-    for (let index = 0; index < Math.max(topic.partitionCount, topic.partitions.length); index++) {
+    const length = Math.max(topic.partitionCount, topic.partitions.length);
+    let sized = true;
+    for (let index = 0; index < length; index++) {
       const now = topic.partitions[index] ?? UNPLACED;
-      for (const broker of now.replicas) topicLoad.add(broker);
-      slots.push({ topic, topicLoad, now, replicas: now.replicas });
+      const { replicas } = now;
+      for (let replica = 0; replica < replicas.length; replica++) topicLoad.add(replicas[replica] as number);
+      sized &&= now !== UNPLACED && replicas.length === (topic.factor ?? replicas.length);
+      slots.push({ topic, topicLoad, now, replicas });
     }
-    if (topic.fixed) return slots;
+    if (topic.fixed || (sized && !topic.spread && [...topicLoad.brokers()].every(topic.allows))) return slots;
     for (const slot of slots) {
-      const { length } = (slot.now === UNPLACED ? (slots[0] as Slot) : slot).now.replicas;
-      this.fitPartition(slot, topic.factor ?? length);
+      const model = slot.now === UNPLACED ? (slots[0] as Slot) : slot;
+      this.fitPartition(slot, topic.factor ?? model.now.replicas.length);
     }
     const changed = slots.filter(isChanged);
     if (changed.length === 0) return slots;
-    this.levelReplicas(changed, topicLoad, isFree, []);
+    this.levelReplicas(changed, topicLoad, this.cluster.load, isFree, []);
     this.chooseLeaders(slots);
     return slots;
   }
 
-  rebalance(slots: readonly Slot[]): void {
-    const movable = slots.filter(({ topic }) => !topic.fixed && !topic.pinned);
+  rebalance(topics: readonly (readonly Slot[])[]): void {
     const load = new Tally();
-    for (const slot of slots) for (const broker of slot.replicas) load.add(broker);
+    for (const [first] of topics) if (first) load.addAll(first.topicLoad);
+    const slots = topics.flat();
+    const movable = slots.filter(({ topic }) => !topic.fixed && !topic.pinned);
     const evensTopicBy =
       (gap: number): Shift<Slot> =>
       ({ topicLoad }, from, to) =>
         topicLoad.of(from) - topicLoad.of(to) >= gap;
-    this.levelReplicas(movable.filter(isChanged), load, isFree, []);
-    this.levelReplicas(movable, load, () => true, [evensTopicBy(2), evensTopicBy(1)]);
+    this.levelReplicas(movable.filter(isChanged), load, load, isFree, []);
+    this.levelReplicas(movable, load, load, () => true, [evensTopicBy(2), evensTopicBy(1)]);
     this.levelLeaders(movable, slots);
   }
 
@@ -140,7 +153,8 @@ class Placer {
   private inRack(slot: Slot, broker: number): number {
     const rack = this.racks.get(broker);
     let found = 0;
-    for (const other of slot.replicas) {
+    for (let index = 0; index < slot.replicas.length; index++) {
+      const other = slot.replicas[index] as number;
       if (other === broker || (rack !== undefined && this.racks.get(other) === rack)) found++;
     }
     return found;
@@ -155,7 +169,7 @@ class Placer {
       Number(broker === leader),
       Number(broker === replicas[0]),
       -slot.topicLoad.of(broker),
-      -this.load.of(broker),
+      -this.cluster.load.of(broker),
     ]) as number;
   }
 
@@ -166,7 +180,7 @@ class Placer {
         this.inRack(slot, broker),
         Number(!slot.now.replicas.includes(broker)),
         slot.topicLoad.of(broker),
-        this.load.of(broker),
+        this.cluster.load.of(broker),
       ],
     );
   }
@@ -174,13 +188,13 @@ class Placer {
   private add(slot: Slot, broker: number): void {
     slot.replicas = [...slot.replicas, broker];
     slot.topicLoad.add(broker);
-    this.load.add(broker);
+    this.cluster.load.add(broker);
   }
 
   private drop(slot: Slot, broker: number): void {
     slot.replicas = slot.replicas.filter((other) => other !== broker);
     slot.topicLoad.add(broker, -1);
-    this.load.add(broker, -1);
+    this.cluster.load.add(broker, -1);
   }
 
   /** No shift leaves a partition less spread over racks, or swaps a replica for one that is out of sync. */
@@ -190,7 +204,14 @@ class Placer {
     return this.racks.get(from) === this.racks.get(to) || this.inRack(slot, to) < this.inRack(slot, from);
   }
 
-  private levelReplicas(slots: readonly Slot[], load: Tally, only: Shift<Slot>, preferred: Shift<Slot>[]): void {
+  /** Evens `load`, which is either the slots' own topic's or `total`. Both are kept up to date. */
+  private levelReplicas(
+    slots: readonly Slot[],
+    load: Tally,
+    total: Tally,
+    only: Shift<Slot>,
+    preferred: Shift<Slot>[],
+  ): void {
     level({
       brokers: this.brokers,
       items: slots,
@@ -201,8 +222,7 @@ class Placer {
       shift: (slot, from, to) => {
         slot.replicas = slot.replicas.with(slot.replicas.indexOf(from), to);
         slot.topicLoad.shift(from, to);
-        this.load.shift(from, to);
-        if (load !== slot.topicLoad) load.shift(from, to);
+        total.shift(from, to);
       },
     });
   }
@@ -214,11 +234,11 @@ class Placer {
       const leader = lowest(slot.replicas, (broker) => [
         Number(!this.racks.has(broker)),
         Number(broker !== slot.now.leader),
-        this.leaders.of(broker),
+        this.cluster.leaders.of(broker),
       ]);
       if (leader === undefined) continue;
       lead(slot, leader);
-      this.leaders.add(leader);
+      this.cluster.leaders.add(leader);
     }
     this.levelLeaders(
       leaderless.filter((slot) => preferredLeader(slot) !== slot.now.leader),
@@ -228,7 +248,7 @@ class Placer {
 
   private levelLeaders(movable: readonly Slot[], all: readonly Slot[]): void {
     const load = new Tally();
-    for (const slot of all) load.add(preferredLeader(slot));
+    for (let index = 0; index < all.length; index++) load.add(preferredLeader(all[index] as Slot));
     level({
       brokers: this.brokers,
       items: movable,
@@ -255,6 +275,6 @@ function lead(slot: Slot, leader: number): void {
 export function place(request: PlacementRequest): Assignment[] {
   const placer = new Placer(request);
   const topics = request.topics.map((topic) => placer.fit(topic));
-  if (request.rebalance) placer.rebalance(topics.flat());
+  if (request.rebalance) placer.rebalance(topics);
   return topics.map((slots) => slots.map((slot) => slot.replicas));
 }

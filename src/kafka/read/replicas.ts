@@ -1,5 +1,6 @@
-import type { Reassignment, ReplicaSizes, TopicMetadata } from '../../model/cluster.ts';
+import type { Reassignment, Replica, ReplicaSizes, TopicMetadata } from '../../model/cluster.ts';
 import { type Known, known, mapKnown, type Unknown } from '../../model/known.ts';
+import { groupBy } from '../batches.ts';
 import { UnsupportedError } from '../failure.ts';
 import { permits } from '../protocol/access.ts';
 import { CODES } from '../protocol/errors.ts';
@@ -47,29 +48,49 @@ function inner<Key, InnerKey, T>(map: Map<Key, Map<InnerKey, T>>, key: Key): Map
   return value;
 }
 
+type Sizes = Map<string, Map<number, Map<number, number>>>;
+type WantedTopics = readonly { topic: string; partitions: number[] }[] | null;
+
+/** Adds what one broker reports, and gives why some of it is missing. */
+async function addSizes(asker: Asker, id: number, topics: WantedTopics, sizes: Sizes): Promise<Unknown[]> {
+  const answer = await asker.via(id).checked(CLUSTER_DESCRIBE, (link) => link.send(DescribeLogDirs, { topics }));
+  if (!answer.known) return [answer];
+  const { results } = answer.value;
+  // Before version 3, a refusal is an answer with no log directory in it.
+  if (results.length === 0) return [gapOf({ errorCode: CODES.CLUSTER_AUTHORIZATION_FAILED }, CLUSTER_DESCRIBE)];
+  for (const { name, partitions } of results.flatMap((directory) => directory.topics)) {
+    for (const { partitionIndex, partitionSize, isFutureKey } of partitions) {
+      if (!isFutureKey) inner(inner(sizes, name), partitionIndex).set(id, partitionSize);
+    }
+  }
+  const failed = results.filter(({ errorCode }) => errorCode !== CODES.NONE);
+  return failed.map((directory) => gapOf(directory, CLUSTER_DESCRIBE));
+}
+
 export async function readSizes(asker: Asker, wanted: readonly TopicMetadata[] | null): Promise<Known<ReplicaSizes>> {
-  const sizes = new Map<string, Map<number, Map<number, number>>>();
+  const sizes: Sizes = new Map();
   if (wanted?.length === 0) return known(sizes);
   const topics = wanted?.map(({ name, partitions }) => ({ topic: name, partitions: [...partitions.keys()] })) ?? null;
-  const gaps: Unknown[] = [];
-  const readBroker = async (id: number): Promise<unknown> => {
-    const answer = await asker.via(id).checked(CLUSTER_DESCRIBE, (link) => link.send(DescribeLogDirs, { topics }));
-    if (!answer.known) return gaps.push(answer);
-    // Before version 3, a refusal is an answer with no log directory in it.
-    if (answer.value.results.length === 0) {
-      return gaps.push(gapOf({ errorCode: CODES.CLUSTER_AUTHORIZATION_FAILED }, CLUSTER_DESCRIBE));
-    }
-    for (const directory of answer.value.results) {
-      if (directory.errorCode !== CODES.NONE) gaps.push(gapOf(directory, CLUSTER_DESCRIBE));
-      for (const { name, partitions } of directory.topics) {
-        for (const { partitionIndex, partitionSize, isFutureKey } of partitions) {
-          if (!isFutureKey) inner(inner(sizes, name), partitionIndex).set(id, partitionSize);
-        }
-      }
-    }
-  };
-  await Promise.all(asker.brokers.info.brokers.map(({ id }) => readBroker(id)));
+  const gaps = await Promise.all(asker.brokers.info.brokers.map(({ id }) => addSizes(asker, id, topics, sizes)));
   // A broker that has just died is no gap where other replicas speak for each partition.
   const covered = wanted?.every(({ name, partitions }) => sizes.get(name)?.size === partitions.length);
-  return gaps.find((gap) => !covered || !isUnanswered(gap)) ?? known(sizes);
+  return gaps.flat().find((gap) => !covered || !isUnanswered(gap)) ?? known(sizes);
+}
+
+export async function readReplicaSizes(asker: Asker, replicas: readonly Replica[]): Promise<Known<ReplicaSizes>> {
+  const sizes: Sizes = new Map();
+  const asked = Array.from(
+    groupBy(replicas, ({ broker }) => broker),
+    ([id, own]) => {
+      const topics = Array.from(
+        groupBy(own, ({ topic }) => topic),
+        ([topic, some]) => ({
+          topic,
+          partitions: some.map(({ partition }) => partition),
+        }),
+      );
+      return addSizes(asker, id, topics, sizes);
+    },
+  );
+  return (await Promise.all(asked)).flat()[0] ?? known(sizes);
 }
