@@ -1,53 +1,11 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { adoptDrift } from '../../src/cli/adopt.ts';
-import { declareAll, diffAll, PLAIN_DIFF } from '../../src/kinds/index.ts';
-import { parseDeclaration, readSources, resolve } from '../../src/manifest/index.ts';
-import { known } from '../../src/model/known.ts';
-import { makePlan } from '../../src/model/plan.ts';
-import type { State } from '../../src/model/state.ts';
+import { adopt, clusterLike, driftIn, expectAdopted } from '../support/adoption.ts';
 import { tempFolder } from '../support/commands.ts';
-
-const OPTIONS = { ...PLAIN_DIFF, listUndeclared: true };
-
-async function desiredOf(text: string, cluster?: string) {
-  const declaration = parseDeclaration([{ name: 'live.yaml', path: '/live.yaml', text }]);
-  const { desired, findings } = await resolve(declaration, { cluster, vars: {} });
-  expect([...declaration.findings, ...findings]).toEqual([]);
-  return desired;
-}
-
-/** A cluster that matches the declaration. */
-async function clusterLike(text: string, cluster?: string): Promise<State> {
-  const desired = await desiredOf(text, cluster);
-  return { ...declareAll(desired), everyTopic: known(true) };
-}
-
-async function driftIn(cwd: string, live: State, cluster?: string, vars = {}) {
-  const declaration = parseDeclaration(await readSources(['.'], { cwd }));
-  const { desired, findings } = await resolve(declaration, { cluster, vars });
-  expect([...declaration.findings, ...findings]).toEqual([]);
-  const absent = [...desired.topics.keys()].map((name) => [name, known(null)] as const);
-  const state = { ...live, topics: new Map([...absent, ...live.topics]) };
-  const { changes } = diffAll(desired, state, OPTIONS);
-  return { declaration, desired, state, cluster, vars, plan: makePlan('drift', changes, []) };
-}
-
-async function adopt(text: string, live: string, cluster?: string, vars = {}) {
-  const cwd = tempFolder({ 'kafka.yaml': text });
-  const { findings, patch } = await adoptDrift(await driftIn(cwd, await clusterLike(live), cluster, vars));
-  return { text: readFileSync(join(cwd, 'kafka.yaml'), 'utf8'), left: findings.map(({ message }) => message), patch };
-}
-
-async function expectAdopted(text: string, live: string, expected: string, cluster?: string) {
-  const result = await adopt(text, live, cluster);
-  expect(result).toMatchObject({ text: expected, left: [] });
-  expect(applyPatch(text, result.patch)).toBe(expected);
-}
 
 const live = (config: string, more = '') => `topics: {a: {config: {${config}}${more}}}`;
 const TWO = 'clusters:\n  prod: {vars: {keep: 1d}}\n  dev:\n\n\n';
