@@ -1,9 +1,9 @@
 import type { Partition, ReplicaSizes } from '../model/cluster.ts';
 import { effectiveMinIsr, MIN_ISR } from '../model/effective.ts';
-import { REPLICAS } from '../model/fields.ts';
 import { note, warning } from '../model/finding.ts';
 import { ifKnown, type Known } from '../model/known.ts';
 import { byTopic, settled, without } from '../model/move-record.ts';
+import { placedBy } from '../model/placement-fields.ts';
 import { Tally } from '../model/placement-level.ts';
 import type { Change, Finding } from '../model/plan.ts';
 import { existingTopic, type State } from '../model/state.ts';
@@ -17,22 +17,24 @@ export interface Move {
   readonly target: readonly number[];
 }
 
+export interface PlannedMove extends Move {
+  /** The brokers that get a new replica. */
+  readonly copies: readonly number[];
+}
+
 /** The existing partitions whose replicas these changes alter. */
-export function movesOf(before: State, changes: readonly Change[]): Move[] {
-  const moves: Move[] = [];
-  for (const { kind, name, fields } of changes) {
-    const partitions = kind === 'topic' ? existingTopic(before, name)?.partitions : undefined;
-    for (const { path, after } of partitions ? fields : []) {
-      const partition = path.startsWith(REPLICAS) ? Number(path.slice(REPLICAS.length)) : -1;
-      const now = partitions?.[partition];
-      if (now && after) moves.push({ topic: name, partition, now, target: after.split(',').map(Number) });
+export function movesOf(before: State, changes: readonly Change[]): PlannedMove[] {
+  const moves: PlannedMove[] = [];
+  for (const change of changes) {
+    const topic = change.kind === 'topic' ? existingTopic(before, change.name) : undefined;
+    if (!topic) continue;
+    for (const { partition, replicas } of placedBy(change)) {
+      const now = topic.partitions[partition];
+      if (now)
+        moves.push({ topic: topic.name, partition, now, target: replicas, copies: without(replicas, now.replicas) });
     }
   }
   return moves;
-}
-
-export function copiesOf({ now, target }: Move): number[] {
-  return without(target, now.replicas);
 }
 
 /** The size of the copy that new replicas fetch from. */
@@ -106,11 +108,11 @@ function brokerLines(before: State, after: State): string[] {
 }
 
 /** A topic with fewer replicas than its minimum keeps the lower minimum while it is copied; see `Hold`. */
-function holdLines(after: State, moves: readonly Move[]): string[] {
+function holdLines(after: State, moves: readonly PlannedMove[]): string[] {
   const held = [...byTopic(moves)].filter(([name, own]) => {
     const topic = existingTopic(after, name);
     const minimum = (topic && ifKnown(effectiveMinIsr(after, topic.overrides))) ?? 1;
-    return own.some((move) => move.now.replicas.length < minimum && copiesOf(move).length > 0);
+    return own.some((move) => move.now.replicas.length < minimum && move.copies.length > 0);
   });
   if (held.length === 0) return [];
   const names = listOf(held.map(([name]) => name));
@@ -121,7 +123,7 @@ function holdLines(after: State, moves: readonly Move[]): string[] {
 export function moveCost(
   before: State,
   after: State,
-  moves: readonly Move[],
+  moves: readonly PlannedMove[],
   sizes: Known<ReplicaSizes>,
   throttle: number,
 ): Finding {
@@ -129,7 +131,7 @@ export function moveCost(
   let [copies, bytes, busiest] = [0, 0, 0];
   for (const move of moves) {
     const size = sizeOf(ifKnown(sizes), move);
-    for (const broker of copiesOf(move)) {
+    for (const broker of move.copies) {
       sent.add(move.now.leader, size);
       received.add(broker, size);
       busiest = Math.max(busiest, sent.of(move.now.leader), received.of(broker));

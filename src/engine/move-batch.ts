@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { copiesOf, type Move, sizeOf } from '../checks/move-cost.ts';
+import { type Move, sizeOf } from '../checks/move-cost.ts';
 import type { Cluster, Config, Reassignment, TopicMetadata, WriteResult } from '../model/cluster.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, isForeign, recordsOn, sameReplicas, targetOf, without } from '../model/move-record.ts';
@@ -124,7 +124,9 @@ export class Batch {
 
   private transferOf(move: Move): Transfer {
     const begun = this.inFlight.get(keyOf(move))?.adding ?? [];
-    const receivers = [...new Set([...copiesOf(move), ...begun.filter((id) => move.target.includes(id))])];
+    const receivers = [
+      ...new Set([...without(move.target, move.now.replicas), ...begun.filter((id) => move.target.includes(id))]),
+    ];
     return { ...move, receivers, holders: without(move.now.replicas, begun) };
   }
 

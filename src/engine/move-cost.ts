@@ -1,4 +1,4 @@
-import { copiesOf, moveCost, movesOf } from '../checks/move-cost.ts';
+import { moveCost, movesOf } from '../checks/move-cost.ts';
 import type { ClusterReader } from '../model/cluster.ts';
 import { DEFAULT_THROTTLE } from '../model/move-record.ts';
 import type { Change, Finding } from '../model/plan.ts';
@@ -15,7 +15,7 @@ export async function describeMoves(
   const moves = movesOf(before, changes);
   if (moves.length === 0) return [];
   const sources = moves
-    .filter((move) => copiesOf(move).length > 0)
+    .filter((move) => move.copies.length > 0)
     .map(({ topic, partition, now }) => ({ topic, partition, broker: now.leader }));
   return [moveCost(before, after, moves, await reader.replicaSizes(sources), throttle)];
 }

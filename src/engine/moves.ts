@@ -5,6 +5,7 @@ import { KplanError } from '../model/finding.ts';
 import type { Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, DEFAULT_THROTTLE, recordsOn, without } from '../model/move-record.ts';
+import { brokerIds } from '../model/placement-fields.ts';
 import { Batch, type Job, readTopics } from './move-batch.ts';
 import { MoveFailure, readMoveConfigs } from './move-configs.ts';
 
@@ -36,11 +37,7 @@ function jobsOf(steps: readonly Step[]): Job[] {
     const job = { topic: write.topic, partition: write.partition, result: { status: 'unsent' } } as const;
     if (paths?.includes('move')) return job;
     if (!planned.has(change)) planned.set(change, new Map(change.fields.map(({ path, before }) => [path, before])));
-    const from = planned
-      .get(change)
-      ?.get(REPLICAS + write.partition)
-      ?.split(',')
-      .map(Number);
+    const from = brokerIds(planned.get(change)?.get(REPLICAS + write.partition) ?? null);
     return { ...job, from, target: write.replicas };
   });
 }

@@ -5,6 +5,7 @@ import { about, changeKey, REPLICAS, topicChanges } from '../model/fields.ts';
 import { error, note, unreadable } from '../model/finding.ts';
 import type { Diff } from '../model/kind.ts';
 import { mapKnown } from '../model/known.ts';
+import { placedBy } from '../model/placement-fields.ts';
 import { type Change, type Finding, makePlan, type Plan } from '../model/plan.ts';
 import type { State } from '../model/state.ts';
 import { count } from '../model/words.ts';
@@ -17,7 +18,7 @@ import { standingOf } from './standing.ts';
 
 const PLAN_AGAIN = 'Make a new plan and review it';
 
-const placesReplicas = ({ fields }: Change): boolean => fields.some(({ path }) => path.startsWith(REPLICAS));
+const placesReplicas = (change: Change): boolean => placedBy(change).length > 0;
 
 function stale(change: Change, message: string): Finding {
   return error('stale-plan', message, { ...about(change), hint: PLAN_AGAIN });

@@ -1,27 +1,24 @@
 import type { Assignment } from '../model/cluster.ts';
-import { CONFIG, fieldAt, fieldsUnder, REPLICAS, withFields } from '../model/fields.ts';
+import { CONFIG, fieldAt, fieldsUnder, withFields } from '../model/fields.ts';
 import type { Phase, Step, StepContext } from '../model/kind.ts';
+import { type Placed, placedBy } from '../model/placement-fields.ts';
 import type { Change, Field } from '../model/plan.ts';
 import { existingTopic, type State } from '../model/state.ts';
 import { earlyFields } from './config-order.ts';
 import { resumeWrite } from './replicas.ts';
-
-export function brokerIds(list: string | null): number[] {
-  return list ? list.split(',').map(Number) : [];
-}
 
 export function numberAfter(change: Change, path: string): number | undefined {
   const after = fieldAt(change, path)?.after;
   return after ? Number(after) : undefined;
 }
 
-function newReplicaFields(change: Change): Field[] {
-  return change.fields.filter((field) => field.path.startsWith(REPLICAS) && field.before === null);
+function newPartitions(change: Change): Placed[] {
+  return placedBy(change).filter(({ field }) => field.before === null);
 }
 
 function newAssignment(change: Change): Assignment | undefined {
-  const fields = newReplicaFields(change);
-  return fields.length > 0 ? fields.map((field) => brokerIds(field.after)) : undefined;
+  const added = newPartitions(change);
+  return added.length > 0 ? added.map(({ replicas }) => replicas) : undefined;
 }
 
 function creation(change: Change): Step {
@@ -44,23 +41,23 @@ function moves(change: Change, before: State): Step[] {
   const resumed: Step[] = unfinished
     ? [{ phase: 'move', change, paths: ['move'], write: resumeWrite(unfinished, before) }]
     : [];
-  const fresh = [...fieldsUnder(REPLICAS, change.fields)]
-    .filter(([, field]) => field.before !== null)
+  const fresh = placedBy(change)
+    .filter(({ field }) => field.before !== null)
     .map(
-      ([partition, { path, after }]): Step => ({
+      ({ field, partition, replicas }): Step => ({
         phase: 'move',
         change,
-        paths: [path],
-        write: { op: 'reassign', topic: change.name, partition: Number(partition), replicas: brokerIds(after) },
+        paths: [field.path],
+        write: { op: 'reassign', topic: change.name, partition, replicas },
       }),
     );
-  return [...resumed, ...fresh];
+  return resumed.concat(fresh);
 }
 
 function growth(change: Change): Step[] {
   const field = fieldAt(change, 'partitions');
   if (!field) return [];
-  const paths = [field, ...newReplicaFields(change)].map(({ path }) => path);
+  const paths = [field.path, ...newPartitions(change).map((added) => added.field.path)];
   const counts = { from: Number(field.before), to: Number(field.after) };
   return [
     {

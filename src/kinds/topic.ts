@@ -5,13 +5,14 @@ import { CONFIG, fieldAt, fieldsUnder, REPLICAS, withFields } from '../model/fie
 import { warning } from '../model/finding.ts';
 import type { Kind, View } from '../model/kind.ts';
 import { type Known, known, mapKnown, UNREAD } from '../model/known.ts';
+import { placedBy } from '../model/placement-fields.ts';
 import type { Change, Finding } from '../model/plan.ts';
 import { existingTopic, mergeNeeds, type Needs, type State, type TopicState, targetsByTopic } from '../model/state.ts';
 import { topicNameProblem } from '../model/topic-names.ts';
 import { viewConfig, withInherited } from './config-fields.ts';
 import { replicaNeeds, unfinishedMove } from './replicas.ts';
 import { diffTopics, isUndeclared, listsUndeclared } from './topic-diff.ts';
-import { brokerIds, numberAfter, topicSteps } from './topic-steps.ts';
+import { numberAfter, topicSteps } from './topic-steps.ts';
 
 function needsFor(changes: readonly Change[]): Needs {
   const reshapes = changes.some(
@@ -46,9 +47,9 @@ function viewer(state: State): (change: Change) => View {
       if (topic.id) view.set('id', topic.id);
       const move = unfinishedMove(topic, state);
       if (move?.before) view.set(move.path, move.before);
-      for (const [index, { path }] of fieldsUnder(REPLICAS, change.fields)) {
-        const replicas = targets.get(topic.name)?.get(Number(index)) ?? topic.partitions[Number(index)]?.replicas;
-        if (replicas) view.set(path, replicas.join(','));
+      for (const { field, partition } of placedBy(change)) {
+        const replicas = targets.get(topic.name)?.get(partition) ?? topic.partitions[partition]?.replicas;
+        if (replicas) view.set(field.path, replicas.join(','));
       }
       return view;
     });
@@ -69,9 +70,8 @@ function projectTopic(
   const partitions = [...(live?.partitions ?? [])];
   // A move that an earlier run began is seen to its end.
   for (const [index, target] of (fieldAt(change, 'move') && moving) ?? []) partitions[index] = moved(undefined, target);
-  for (const [index, { after }] of fieldsUnder(REPLICAS, change.fields)) {
-    partitions[Number(index)] = moved(partitions[Number(index)], brokerIds(after));
-  }
+  for (const { partition, replicas } of placedBy(change))
+    partitions[partition] = moved(partitions[partition], replicas);
   return {
     ...(live ?? { name: change.name, internal: false }),
     partitionCount: numberAfter(change, 'partitions') ?? live?.partitionCount,

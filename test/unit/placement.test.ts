@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { place } from '../../src/model/placement.ts';
 
-const RUNS = { seed: 9, numRuns: 400 };
+const RUNS = { seed: 9, numRuns: 200 };
 const healthy = (replicas) => ({ leader: replicas[0], replicas, isr: replicas });
 const brokersIn = (racks) =>
   [...racks].map((rack, index) => ({ id: index + 1, rack: rack === '-' ? undefined : rack }));

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { moveCost, movesOf } from '../../src/checks/move-cost.ts';
+import { assess } from '../../src/engine/assess.ts';
+import { markCauses, withoutDrift } from '../../src/engine/causes.ts';
 import { diffReplicas, replicaNeeds } from '../../src/kinds/replicas.ts';
 import { topicKind } from '../../src/kinds/topic.ts';
 import { parseDeclaration, resolve } from '../../src/manifest/index.ts';
@@ -221,6 +223,32 @@ describe('a reassignment in flight', () => {
     expect(await fieldsWith([3])).toEqual({});
     expect(await fieldsWith([])).toEqual({ move: 'unfinished > null' });
   });
+});
+
+test('--keep-drift keeps or applies all of a factor change, whichever brokers the older files would pick', () => {
+  const change = (factor, ...targets) => ({
+    kind: 'topic',
+    name: 't',
+    action: 'update',
+    fields: [
+      { path: 'replicationFactor', before: '1', after: factor },
+      ...targets.map((after, index) => ({ path: `replicas.${index}`, before: '1', after })),
+    ],
+  });
+  const left = (base) => withoutDrift(markCauses([change('2', '1,2', '1,3')], [base])).changes;
+  expect(left(change('2', '1,2', '1,2'))).toEqual([]);
+  expect(left(change('3', '1,2,3', '1,3,2'))[0].fields).toHaveLength(3);
+});
+
+test('a higher minimum is refused where too few replicas are in sync until a move ends', async () => {
+  const desired = await declare({ t: { replicationFactor: 4, config: { 'min.insync.replicas': 2 } } });
+  const lagging = { t: [{ leader: 1, replicas: [1, 2], isr: [1] }] };
+  const before = cluster('abcd', lagging, { overrides: { 'min.insync.replicas': '1' } });
+  const { changes } = topicKind.diff(desired, before, OPTIONS);
+  const { findings } = await assess({ desired, before, changes }, undefined, { now: 0 });
+  expect(findings.find(({ code }) => code === 'availability').message).toContain(
+    'stops acks=all writes to 1 partition',
+  );
 });
 
 test('the cost counts each copy, and times the busiest broker', async () => {

@@ -1,0 +1,31 @@
+import { REPLICAS } from './fields.ts';
+import type { Change, Field } from './plan.ts';
+
+/** A `replicas.N` field, read. Its `before` is null for a partition that is being created. */
+export interface Placed {
+  readonly field: Field;
+  readonly partition: number;
+  readonly replicas: readonly number[];
+}
+
+export function brokerIds(list: string | null): number[] {
+  return list ? list.split(',').map(Number) : [];
+}
+
+/** A rebalance has tens of thousands of these fields, and projection, steps and cost all read them. */
+const placedByChange = new WeakMap<Change, readonly Placed[]>();
+
+export function placedBy(change: Change): readonly Placed[] {
+  let placed = placedByChange.get(change);
+  if (!placed) {
+    placed = change.fields
+      .filter(({ path }) => path.startsWith(REPLICAS))
+      .map((field) => ({
+        field,
+        partition: Number(field.path.slice(REPLICAS.length)),
+        replicas: brokerIds(field.after),
+      }));
+    placedByChange.set(change, placed);
+  }
+  return placed;
+}
