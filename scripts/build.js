@@ -21,8 +21,8 @@ const UNUSED = [
 
 const rareName = (library) => `lib-${library.split('/').at(-1)}`;
 
-const slim = {
-  name: 'slim',
+const dropUnused = {
+  name: 'drop-unused',
   setup(bundler) {
     for (const unused of UNUSED) {
       bundler.onResolve({ filter: unused.path }, ({ importer, path }) =>
@@ -30,6 +30,12 @@ const slim = {
       );
     }
     bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
+const keepRareApart = {
+  name: 'keep-rare-apart',
+  setup(bundler) {
     bundler.onResolve({ filter: new RegExp(`^(${RARE.join('|')})$`) }, ({ path, kind }) =>
       kind === 'entry-point' ? undefined : { path: `./${rareName(path)}.cjs`, external: true },
     );
@@ -49,7 +55,7 @@ const common = {
 const commonJs = {
   ...common,
   format: 'cjs',
-  plugins: [slim],
+  plugins: [dropUnused, keepRareApart],
   minifyWhitespace: true,
   supported: { 'dynamic-import': false },
 };
@@ -77,6 +83,7 @@ const results = await Promise.all([
     chunkNames: 'chunks/[name]-[hash]',
     format: 'esm',
     splitting: true,
+    plugins: [dropUnused],
     banner: {
       js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
     },

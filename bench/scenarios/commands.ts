@@ -50,12 +50,12 @@ const formats: Scenario = {
   sizes: ['large'],
   async run({ count, folder, race, bed }) {
     const { bootstrap } = await bed();
-    const cwd = folder({ 'kafka.yaml': yaml(declare(estate(count, { 'max.message.bytes': '4194304' }))) });
+    const cwd = folder({ 'kafka.yaml': yaml(declare(estate(count, { 'max.message.bytes': '1500000' }))) });
     const check = prints(/max\.message\.bytes/);
     const entries = ['text', 'json', 'markdown', 'github', 'gitlab', 'sarif'].map((format) =>
       kplanEntry(format, cwd, ['-b', bootstrap, '--format', format], { check }),
     );
-    return { title: `A plan of ${digits(count)} changes`, timings: await race(entries) };
+    return { title: `A plan of ${digits(count)} changes, each with a warning`, timings: await race(entries) };
   },
 };
 

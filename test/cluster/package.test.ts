@@ -1,0 +1,88 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { beforeAll, expect, test } from 'vitest';
+import {
+  CLEAN_ENV,
+  ROOT,
+  sharedCluster,
+  start,
+  tempFolder,
+  uniqueName,
+  witness,
+  writeFiles,
+} from '../support/index.ts';
+
+const { bootstrap } = sharedCluster();
+const repository = tempFolder();
+const gitUrl = `git+${pathToFileURL(repository)}`;
+
+/** As in a user's shell, which has none of the settings that `npm test` hands down. */
+const env = Object.fromEntries(
+  Object.keys(process.env).flatMap((name) => (/^npm_/.test(name) ? [[name, undefined]] : [])),
+);
+
+async function succeed(cwd: string, program: string, ...args: string[]) {
+  const { status, stdout, stderr } = await start(program, args, { cwd, env }).result;
+  expect(status, stdout + stderr).toBe(0);
+  return stdout;
+}
+
+const install = (cwd: string, ...args: string[]) =>
+  succeed(cwd, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...args);
+
+async function expectWorkingCommands(bin: string) {
+  const topic = uniqueName('package');
+  const cwd = tempFolder({ 'kafka.yaml': `topics: {${topic}: {partitions: 2}}` });
+  await succeed(cwd, join(bin, 'kapply'), '-b', bootstrap, '--auto-approve');
+  expect((await witness(bootstrap).describeTopic(topic)).partitions).toHaveLength(2);
+  await succeed(cwd, join(bin, 'kplan'), '-b', bootstrap, '--detailed-exitcode');
+  expect(await succeed(cwd, join(bin, 'kplan'), 'import', '-b', bootstrap, '--topics', topic)).toContain(topic);
+}
+
+// A copy of the working tree, since packing rebuilds dist/ while other tests run from it.
+beforeAll(() => {
+  const git = (cwd: string, ...args: string[]) => execFileSync('git', args, { cwd, env: CLEAN_ENV, encoding: 'utf8' });
+  for (const file of git(ROOT, 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split('\0')) {
+    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
+  }
+  git(repository, 'init', '--quiet');
+  git(repository, 'add', '.');
+  git(repository, '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--no-gpg-sign', '-m', 'Copy');
+});
+
+test('a packed archive gives both commands, the typed library and the licences', async () => {
+  symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
+  const project = tempFolder({ 'package.json': '{"type": "module"}' });
+  const archive = (await succeed(repository, 'npm', 'pack', '--silent', '--pack-destination', project)).trim();
+  await install(project, `./${archive}`);
+  await expectWorkingCommands(join(project, 'node_modules/.bin'));
+
+  const script = `import { apply, load, plan } from 'kplan';
+console.log(typeof load, typeof plan, typeof apply);
+export const added = async (...args: Parameters<typeof plan>): Promise<number> => (await plan(...args)).summary.add;
+// @ts-expect-error: a plan has no such field
+export const wrong = async (...args: Parameters<typeof plan>) => (await plan(...args)).nonsense;
+`;
+  writeFiles(project, { 'use.ts': script });
+  const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')];
+  await succeed(project, join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', ...types, 'use.ts');
+  expect(await succeed(project, process.execPath, 'use.js')).toBe('function function function\n');
+
+  const shipped = (file: string) => readFileSync(join(project, 'node_modules/kplan', file), 'utf8');
+  expect(shipped('LICENSE')).toContain('MIT License');
+  expect(shipped('dist/NOTICES.md')).toMatch(/## kafkajs 2\.2\.4\n.*?Permission is hereby granted/s);
+}, 300_000);
+
+test('a git URL installs into a project', async () => {
+  const project = tempFolder({ 'package.json': '{}' });
+  await install(project, gitUrl);
+  await expectWorkingCommands(join(project, 'node_modules/.bin'));
+}, 300_000);
+
+test('a git URL installs globally', async () => {
+  const prefix = tempFolder();
+  await install(tempFolder(), '--global', '--prefix', prefix, gitUrl);
+  await expectWorkingCommands(join(prefix, 'bin'));
+}, 300_000);
