@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import schema from '../../schemas/file.schema.json' with { type: 'json' };
 import { type Project, SCHEMA_COPY, STARTER } from '../emit/init.ts';
 import { githubWorkflow } from '../emit/init-github.ts';
@@ -8,6 +8,7 @@ import { PLACEHOLDER, parseRepository, type Repository } from '../emit/init-repo
 import { fail } from '../model/finding.ts';
 import { printable } from '../render/index.ts';
 import { tryGit } from './try-git.ts';
+import { writeFolder } from './write-folder.ts';
 
 export interface InitFlags {
   readonly ci: 'github' | 'gitlab' | 'none';
@@ -58,15 +59,11 @@ function defaultBranch(): string {
 
 /** False if something is there already. */
 function create(path: string, content: string): boolean {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content, { flag: 'wx' });
-  } catch (cause) {
-    const { code, syscall, message } = cause as NodeJS.ErrnoException;
-    if (code !== 'EEXIST' || syscall !== 'open') fail('file', `Cannot write ${path}: ${message}`);
+  if (lstatSync(path, { throwIfNoEntry: false })) {
     say(`Kept     ${path}, which exists`);
     return false;
   }
+  writeFolder(dirname(path), new Map([[basename(path), content]]));
   say(`Created  ${path}`);
   return true;
 }

@@ -178,5 +178,5 @@ export const MISHAPS: Record<string, Mishap> = {
   'the controller restarts': outage('stopBroker', 'controller', true),
   'two applies at once': rivals,
   'controller_mutation_rate, waited out': mutationQuota(1),
-  'controller_mutation_rate, interrupted': mutationQuota(0.001),
+  'controller_mutation_rate, interrupted': mutationQuota(0.01),
 };

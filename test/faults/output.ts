@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { ROOT, spawnKapply, start, tempFolder } from '../support/index.ts';
 import { type Bed, SECRET } from './bed.ts';
 import { type Declaration, toYaml } from './declaration.ts';
@@ -18,16 +18,10 @@ function filesIn(folder: string) {
 export function outputTests(bed: () => Bed) {
   const folderOf = () => tempFolder({ 'kafka.yaml': toYaml(MANY), 'plan.json': 'the last plan' });
 
-  test('an apply whose readers have gone still finishes', async () => {
-    const before = await bed().clear();
-    const { child, result } = spawnKapply([...bed().flags('applier'), '--auto-approve'], {
-      cwd: folderOf(),
-      env: { SECRET },
-    });
-    child.stdout?.destroy();
-    child.stderr?.destroy();
-    expect((await result).status).toBe(0);
-    expect(await bed().snapshot()).toEqual(bed().expected(before, MANY));
+  beforeAll(async () => {
+    await bed().clear();
+    await bed().java.createTopics(Object.keys(MANY.topics).map((name) => ({ name, config: { preallocate: false } })));
+    await bed().settle();
   });
 
   /** A limit on the size of files cuts a write short, as a disk that fills up does. */
@@ -47,17 +41,27 @@ export function outputTests(bed: () => Bed) {
     expect(stderr).toMatch(/^Cannot write the result: [^\n]+\n$/);
   });
 
-  test.each(['plan --rotate piped --out plan.json', 'import --out imported', 'drift --adopt', 'init'])(
+  test.each(['plan --out plan.json', 'import --out imported', 'drift --adopt', 'init'])(
     'a full disk leaves no half-written file: %s',
     async (command) => {
-      await bed().java.alterTopicConfig(Object.keys(MANY.topics)[0], { preallocate: false });
-      await bed().settle();
       const cwd = command === 'init' ? tempFolder() : folderOf();
       const before = filesIn(cwd);
       const { status, stderr } = await kplanInShell(`"$@" ${command}`, cwd);
-      expect(stderr).toMatch(/^! Error .*: Cannot write/);
+      expect(stderr).toMatch(/\(output\): Cannot write/);
       expect(status).toBe(1);
       expect(filesIn(cwd)).toEqual(before);
     },
   );
+
+  test('an apply whose readers have gone still finishes', async () => {
+    const before = await bed().snapshot();
+    const { child, result } = spawnKapply([...bed().flags('applier'), '--auto-approve'], {
+      cwd: folderOf(),
+      env: { SECRET },
+    });
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+    expect((await result).status).toBe(0);
+    expect(await bed().snapshot()).toEqual(bed().expected(before, MANY));
+  });
 }

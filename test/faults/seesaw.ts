@@ -133,6 +133,11 @@ export class Seesaw {
     const refused = json.findings.some(({ level }) => level === 'error' || level === 'blocked');
     expect(status === 0, stdout).toBe(!refused && json.changes.every((change) => change.status === 'applied'));
     if (status === 0 && before) expect(now, stdout).toEqual(wanted);
+    // A move that fails says that it leaves its throttle for the rerun to remove.
+    const throttled = !before || json.changes.some((change) => change.name === BUSY && change.status === 'failed');
+    for (const id of throttled ? this.bed.brokers : []) {
+      for (const side of ['leader', 'follower']) delete now[`broker ${id}`][`${side}.replication.throttled.rate`];
+    }
     for (const key of new Set([...Object.keys(wanted), ...Object.keys(now)] as (keyof Snapshot)[])) {
       const changes = json.changes.filter((change) => keyOf(change) === key);
       if (changes.every(({ error }) => error?.startsWith('Not made'))) {
