@@ -292,10 +292,20 @@ describe('with every broker up', () => {
   });
 });
 
-test('with a broker down, its replica is the one to go, and nothing moves onto it', async () => {
+test('a broker that is down loses its replicas first, gets no new ones, and loses its throttle on its return', async () => {
   const [shrunk, drained, undeclared] = [await create([[5, 1]]), await create([[5, 1]]), await create([[2, 5]])];
+  const stranded = await create([[1]]);
+  await fill(stranded);
+  const killed = startApply(declare({ [stranded]: { placement: { assignment: [[5]] } } }), ...CRAWL);
+  await eventually(() => isMoving(stranded));
+  killed.child.kill('SIGKILL');
   await cluster.stopBroker(5);
   await eventually(async () => (await kafka.describeCluster()).brokers.length === 4);
+
+  const redirected = declare({ [stranded]: { placement: { assignment: [[2]] } } });
+  await applyClean(redirected);
+  expect(await partitionsOf(stranded)).toMatchObject([{ replicas: [2], leader: 2 }]);
+  expect(await kafka.consume(stranded)).toHaveLength(20);
 
   await applyClean(declare({ [shrunk]: { replicationFactor: 1 } }));
   expect(await replicasOf(shrunk)).toEqual([[1]]);
@@ -308,4 +318,9 @@ test('with a broker down, its replica is the one to go, and nothing moves onto i
   await applyClean(cwd);
   expect((await partitionsOf(drained))[0].isr).toHaveLength(2);
   expect(await replicasOf(undeclared)).toEqual([[2, 5]]);
+
+  await cluster.startBrokers([5]);
+  await eventually(async () => (await plan(redirected)).json.changes.length === 1);
+  await applyClean(redirected);
+  await expectNoThrottle(stranded);
 });
