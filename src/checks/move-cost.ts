@@ -4,7 +4,7 @@ import { note, warning } from '../model/finding.ts';
 import { ifKnown, type Known } from '../model/known.ts';
 import { byTopic, settled, without } from '../model/move-record.ts';
 import { placedBy } from '../model/placement-fields.ts';
-import { Tally } from '../model/placement-level.ts';
+import { Holdings, holdingsOf, Tally } from '../model/placement-tally.ts';
 import type { Change, Finding } from '../model/plan.ts';
 import { existingTopic, type State } from '../model/state.ts';
 import { roughBytes } from '../model/units.ts';
@@ -59,39 +59,29 @@ function roughTime(seconds: number): string {
     : `about ${(seconds / 86_400).toFixed(1)} days`;
 }
 
-class Holdings {
-  readonly replicas = new Tally();
-  readonly leaders = new Tally();
-
-  add(replicas: readonly number[], amount: number): void {
-    this.leaders.add(replicas[0] ?? -1, amount);
-    for (let index = 0; index < replicas.length; index++) this.replicas.add(replicas[index] as number, amount);
-  }
-}
-
 /** What each broker holds now, and how the plan changes that. A move in flight counts as finished. */
-function holdingsOf(before: State, after: State): { now: Holdings; change: Holdings } {
+function brokerHoldings(before: State, after: State): { now: Holdings; change: Holdings } {
   const moving = byTopic(ifKnown(before.reassignments) ?? []);
   const [now, change] = [new Holdings(), new Holdings()];
   for (const name of after.topics.keys()) {
     const live = existingTopic(before, name)?.partitions ?? [];
     const was = settled(live, moving.get(name));
-    const will = existingTopic(after, name)?.partitions ?? [];
-    for (let index = 0; index < was.length || index < will.length; index++) {
-      const old = was[index];
-      const next = will[index];
-      if (old) now.add(old.replicas, 1);
-      if (next === live[index]) continue;
-      if (old) change.add(old.replicas, -1);
-      if (next) change.add(next.replicas, 1);
-    }
+    const will = existingTopic(after, name)?.partitions;
+    now.addAll(holdingsOf(was));
+    if (!will) change.addAll(holdingsOf(was), -1);
+    if (will === live) continue;
+    will?.forEach((next, index) => {
+      if (next === live[index]) return;
+      change.add(was[index]?.replicas ?? [], -1);
+      change.add(next.replicas);
+    });
   }
   return { now, change };
 }
 
 /** A line for each broker, counting every topic that the plan can see. */
 function brokerLines(before: State, after: State): string[] {
-  const { now, change } = holdingsOf(before, after);
+  const { now, change } = brokerHoldings(before, after);
   const racks = new Map(ifKnown(before.cluster)?.brokers.map(({ id, rack }) => [id, rack]));
   const ids = new Set([...racks.keys(), ...now.replicas.brokers()]);
   const shown = (part: 'replicas' | 'leaders', id: number): string => {

@@ -1,28 +1,4 @@
-/** A count for each broker. */
-export class Tally {
-  private readonly counts = new Map<number, number>();
-
-  of(broker: number): number {
-    return this.counts.get(broker) ?? 0;
-  }
-
-  add(broker: number, amount = 1): void {
-    this.counts.set(broker, (this.counts.get(broker) ?? 0) + amount);
-  }
-
-  brokers(): Iterable<number> {
-    return this.counts.keys();
-  }
-
-  addAll(other: Tally): void {
-    for (const [broker, amount] of other.counts) this.add(broker, amount);
-  }
-
-  shift(from: number, to: number): void {
-    this.add(from, -1);
-    this.add(to);
-  }
-}
+import type { Tally } from './placement-tally.ts';
 
 export type Shift<Item> = (item: Item, from: number, to: number) => boolean;
 

@@ -1,5 +1,6 @@
 import type { Assignment, Partition } from './cluster.ts';
-import { level, type Shift, Tally } from './placement-level.ts';
+import { level, type Shift } from './placement-level.ts';
+import { Holdings, holdingsOf, Tally } from './placement-tally.ts';
 
 export interface PlacementBroker {
   readonly id: number;
@@ -67,66 +68,57 @@ const isFree: Shift<Slot> = (slot, from, to) =>
 class Placer {
   private readonly brokers: readonly number[];
   private readonly racks: ReadonlyMap<number, string | undefined>;
-  private readonly request: PlacementRequest;
-  private counted: { readonly load: Tally; readonly leaders: Tally } | undefined;
+  private readonly cluster = new Holdings();
 
-  constructor(request: PlacementRequest) {
-    this.request = request;
-    this.brokers = request.brokers.map(({ id }) => id).sort((left, right) => left - right);
-    this.racks = new Map(request.brokers.map(({ id, rack }) => [id, rack]));
-  }
-
-  /** Replicas and preferred leaders over the whole cluster, counted when the first topic needs a change. */
-  private get cluster(): { readonly load: Tally; readonly leaders: Tally } {
-    if (this.counted) return this.counted;
-    const [load, leaders] = [new Tally(), new Tally()];
-    for (const partitions of [...this.request.others, ...this.request.topics.map((topic) => topic.partitions)]) {
-      for (const { replicas } of partitions) {
-        leaders.add(replicas[0] ?? -1);
-        for (const broker of replicas) load.add(broker);
-      }
-    }
-    this.counted = { load, leaders };
-    return this.counted;
+  constructor({ brokers, topics, others }: PlacementRequest) {
+    this.brokers = brokers.map(({ id }) => id).sort((left, right) => left - right);
+    this.racks = new Map(brokers.map(({ id, rack }) => [id, rack]));
+    for (const partitions of others) this.cluster.addAll(holdingsOf(partitions));
+    for (const { partitions } of topics) this.cluster.addAll(holdingsOf(partitions));
   }
 
   /** Makes the fewest changes that satisfy the topic's own rules. */
   fit(topic: TopicRequest): Slot[] {
-    const topicLoad = new Tally();
-    const slots: Slot[] = [];
-    const length = Math.max(topic.partitionCount, topic.partitions.length);
-    let sized = true;
-    for (let index = 0; index < length; index++) {
-      const now = topic.partitions[index] ?? UNPLACED;
-      const { replicas } = now;
-      for (let replica = 0; replica < replicas.length; replica++) topicLoad.add(replicas[replica] as number);
-      sized &&= now !== UNPLACED && replicas.length === (topic.factor ?? replicas.length);
-      slots.push({ topic, topicLoad, now, replicas });
-    }
-    if (topic.fixed || (sized && !topic.spread && [...topicLoad.brokers()].every(topic.allows))) return slots;
+    const { partitions, factor } = topic;
+    const topicLoad = new Tally().addAll(holdingsOf(partitions).replicas);
+    const slotFor = (now: Partition): Slot => ({ topic, topicLoad, now, replicas: now.replicas });
+    const slots = partitions.map(slotFor);
+    while (slots.length < topic.partitionCount) slots.push(slotFor(UNPLACED));
+    const fits =
+      !topic.spread &&
+      slots.length === partitions.length &&
+      [...topicLoad.brokers()].every(topic.allows) &&
+      (factor === undefined || partitions.every(({ replicas }) => replicas.length === factor));
+    if (topic.fixed || fits) return slots;
     for (const slot of slots) {
       const model = slot.now === UNPLACED ? (slots[0] as Slot) : slot;
       this.fitPartition(slot, topic.factor ?? model.now.replicas.length);
     }
     const changed = slots.filter(isChanged);
     if (changed.length === 0) return slots;
-    this.levelReplicas(changed, topicLoad, this.cluster.load, isFree, []);
-    this.chooseLeaders(slots);
+    this.levelReplicas(changed, topicLoad, this.cluster.replicas, isFree, []);
+    this.chooseLeaders(topic, slots);
     return slots;
   }
 
   rebalance(topics: readonly (readonly Slot[])[]): void {
-    const load = new Tally();
-    for (const [first] of topics) if (first) load.addAll(first.topicLoad);
-    const slots = topics.flat();
-    const movable = slots.filter(({ topic }) => !topic.fixed && !topic.pinned);
+    const { replicas: load, leaders } = new Holdings();
+    const movable: Slot[] = [];
+    for (const slots of topics) {
+      const { topic, topicLoad } = slots[0] as Slot;
+      load.addAll(topicLoad);
+      leaders.addAll(holdingsOf(topic.partitions).leaders);
+      if (!topic.fixed && !topic.pinned)
+        for (let index = 0; index < slots.length; index++) movable.push(slots[index] as Slot);
+    }
     const evensTopicBy =
       (gap: number): Shift<Slot> =>
       ({ topicLoad }, from, to) =>
         topicLoad.of(from) - topicLoad.of(to) >= gap;
     this.levelReplicas(movable.filter(isChanged), load, load, isFree, []);
     this.levelReplicas(movable, load, load, () => true, [evensTopicBy(2), evensTopicBy(1)]);
-    this.levelLeaders(movable, slots);
+    for (const slots of topics) countNewLeaders(slots, leaders);
+    this.levelLeaders(movable, leaders);
   }
 
   private fitPartition(slot: Slot, factor: number): void {
@@ -169,7 +161,7 @@ class Placer {
       Number(broker === leader),
       Number(broker === replicas[0]),
       -slot.topicLoad.of(broker),
-      -this.cluster.load.of(broker),
+      -this.cluster.replicas.of(broker),
     ]) as number;
   }
 
@@ -180,7 +172,7 @@ class Placer {
         this.inRack(slot, broker),
         Number(!slot.now.replicas.includes(broker)),
         slot.topicLoad.of(broker),
-        this.cluster.load.of(broker),
+        this.cluster.replicas.of(broker),
       ],
     );
   }
@@ -188,13 +180,13 @@ class Placer {
   private add(slot: Slot, broker: number): void {
     slot.replicas = [...slot.replicas, broker];
     slot.topicLoad.add(broker);
-    this.cluster.load.add(broker);
+    this.cluster.replicas.add(broker);
   }
 
   private drop(slot: Slot, broker: number): void {
     slot.replicas = slot.replicas.filter((other) => other !== broker);
     slot.topicLoad.add(broker, -1);
-    this.cluster.load.add(broker, -1);
+    this.cluster.replicas.add(broker, -1);
   }
 
   /** No shift leaves a partition less spread over racks, or swaps a replica for one that is out of sync. */
@@ -228,7 +220,7 @@ class Placer {
   }
 
   /** Gives a preferred leader to each partition of one topic that is new or has lost its own. */
-  private chooseLeaders(slots: readonly Slot[]): void {
+  private chooseLeaders(topic: TopicRequest, slots: readonly Slot[]): void {
     const leaderless = slots.filter((slot) => isChanged(slot) && !slot.replicas.includes(slot.now.replicas[0] ?? -1));
     for (const slot of leaderless) {
       const leader = lowest(slot.replicas, (broker) => [
@@ -242,13 +234,11 @@ class Placer {
     }
     this.levelLeaders(
       leaderless.filter((slot) => preferredLeader(slot) !== slot.now.leader),
-      slots,
+      countNewLeaders(slots, new Tally().addAll(holdingsOf(topic.partitions).leaders)),
     );
   }
 
-  private levelLeaders(movable: readonly Slot[], all: readonly Slot[]): void {
-    const load = new Tally();
-    for (let index = 0; index < all.length; index++) load.add(preferredLeader(all[index] as Slot));
+  private levelLeaders(movable: readonly Slot[], load: Tally): void {
     level({
       brokers: this.brokers,
       items: movable,
@@ -264,6 +254,12 @@ class Placer {
   }
 }
 
+/** Brings a count of the present preferred leaders up to date. */
+function countNewLeaders(slots: readonly Slot[], leaders: Tally): Tally {
+  for (const slot of slots.filter(isChanged)) leaders.shift(slot.now.replicas[0] ?? -1, preferredLeader(slot));
+  return leaders;
+}
+
 function lead(slot: Slot, leader: number): void {
   slot.replicas = [leader, ...slot.replicas.filter((broker) => broker !== leader)];
 }
@@ -275,6 +271,6 @@ function lead(slot: Slot, leader: number): void {
 export function place(request: PlacementRequest): Assignment[] {
   const placer = new Placer(request);
   const topics = request.topics.map((topic) => placer.fit(topic));
-  if (request.rebalance) placer.rebalance(topics);
+  if (request.rebalance) placer.rebalance(topics.filter((slots) => slots.length > 0));
   return topics.map((slots) => slots.map((slot) => slot.replicas));
 }
