@@ -11,6 +11,7 @@ import { checkNaming } from './naming.ts';
 import { checkPartitionDecrease, riskOfGrowth } from './partitions.ts';
 import { checkPolicy } from './policy.ts';
 import { checkProducers } from './producers.ts';
+import { checkPruneHasScope, checkTopicsInScope } from './scope.ts';
 import { checkIgnoredConfig, checkTopicConfig } from './topic-config.ts';
 import { checkUnseenTopics } from './unseen-topics.ts';
 
@@ -18,6 +19,8 @@ import { checkUnseenTopics } from './unseen-topics.ts';
 export const VALIDITY_CHECKS: readonly Check[] = [
   checkDeclaredNames,
   checkNewNames,
+  checkTopicsInScope,
+  checkPruneHasScope,
   checkPartitionDecrease,
   checkTopicConfig,
   checkIgnoredConfig,

@@ -1,5 +1,4 @@
 import type { Check } from '../model/check.ts';
-import { inScope } from '../model/desired.ts';
 import { error, warning } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
 import { at, describeSource } from '../model/source.ts';
@@ -33,17 +32,11 @@ export const checkDeclaredNames: Check = ({ desired, before }) => {
       const hint = 'Prefer one of the two. Kafka treats them as the same in metric names, so such names can collide';
       findings.push(warning('mixed-separators', 'The name mixes "." and "_"', { hint, ...here() }));
     }
-    if (desired?.manage.topics && !inScope(desired.manage, 'topics', name)) {
-      const hint = 'Check that the topic is yours, and add it to manage.topics if so';
-      findings.push(
-        warning('out-of-scope', 'The topic is declared here and lies outside manage.topics', { hint, ...here() }),
-      );
-    }
   }
   return findings;
 };
 
-export const checkNewNames: Check = ({ desired, before, changes }) => {
+export const checkNewNames: Check = ({ desired, before, after, changes }) => {
   const created = changes.filter(({ kind, action }) => kind === 'topic' && action === 'create');
   if (created.length === 0) return [];
   const twins = collisions([...existingTopics(before), ...created].map(({ name }) => name));
@@ -55,6 +48,11 @@ export const checkNewNames: Check = ({ desired, before, changes }) => {
     }
     const twin = twins.get(name);
     if (twin === undefined) return [];
+    if (!existingTopic(after, twin)) {
+      const hint = `Delete ${twin} in one apply, and declare ${name} in the next`;
+      const message = `${name} collides with ${twin}, which is deleted only after topics are created`;
+      return error('name-collision', message, { hint, ...subject });
+    }
     const origin = desired?.topics.get(twin)?.origin;
     const where = origin ? `declared at ${describeSource(origin.file.locate(origin.offset))}` : 'which exists already';
     return error('name-collision', `${name} collides with ${twin}, ${where}`, { hint: COLLISION_HINT, ...subject });

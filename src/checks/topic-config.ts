@@ -1,6 +1,6 @@
 import type { Check } from '../model/check.ts';
 import type { DescribedConfig } from '../model/cluster.ts';
-import { TOPIC_CONFIGS } from '../model/config-topic.ts';
+import { MIN_SEGMENT_BYTES, TOPIC_CONFIGS } from '../model/config-topic.ts';
 import { formatConfigValue } from '../model/config-values.ts';
 import { effectiveValues } from '../model/effective.ts';
 import { about, CONFIG, fieldsUnder, topicChanges } from '../model/fields.ts';
@@ -9,8 +9,6 @@ import { ifKnown } from '../model/known.ts';
 import type { Change, Field, Finding } from '../model/plan.ts';
 import { at } from '../model/source.ts';
 import { existingTopic, type State } from '../model/state.ts';
-
-const MIN_SEGMENT_BYTES = 1_048_576;
 
 /** A broker's description, if it is Apache Kafka's own: only that lists the broker key behind every topic key. */
 function apacheBroker(state: State): DescribedConfig | undefined {
@@ -41,6 +39,14 @@ function releaseFinding(
     broker?.has('max.decompressed.message.bytes')
   ) {
     return error('invalid-config', `${key} must be at least 1MiB on this cluster`, { hint: 'Raise the value' });
+  }
+  if (
+    key === 'remote.storage.enable' &&
+    field.after === 'true' &&
+    broker?.get('remote.log.storage.system.enable')?.value === 'false'
+  ) {
+    const hint = "Remove the key, or set remote.log.storage.system.enable in the brokers' own files";
+    return error('invalid-config', `${key} needs tiered storage, which is off on this cluster`, { hint });
   }
   if (definition || field.before !== null || state.inherited.has(key)) return undefined;
   const hint = 'Check its spelling. kapply asks the cluster before it changes anything';

@@ -78,7 +78,9 @@ function diffLayer(layer: Layer, desired: Desired, state: State, { rotate }: Dif
     const subject = { kind: layer.kind, resource: name };
     const read = layer.live(state, name);
     if (!read.known && read.why !== 'offline') {
-      diff.findings.push(unreadable(label(name), read, { ...subject, ...at(origin) }));
+      const isAbsent = layer === perBroker && !state.brokers.has(Number(name));
+      const hint = isAbsent ? 'Start the broker or remove its entry. Meanwhile, --target plans the rest' : undefined;
+      diff.findings.push(unreadable(label(name), read, { ...subject, hint, ...at(origin) }));
       continue;
     }
     const live = ifKnown(read) ?? { dynamic: new Map(), described: NOTHING_DESCRIBED };

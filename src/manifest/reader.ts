@@ -78,13 +78,13 @@ export class Reader {
     });
   }
 
-  integer(node: YamlNode | undefined, what: string, least: number): number | undefined {
+  integer(node: YamlNode | undefined, what: string, least: number, most = LARGEST_INT): number | undefined {
     const text = this.text(node);
     if (!node || text === undefined) return undefined;
     const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
-    if (value >= least && value <= LARGEST_INT) return value;
+    if (value >= least && value <= most) return value;
     const found = isBlank(node) ? 'but it is empty' : `not ${text}`;
-    return this.report('schema', `${what} must be a whole number from ${least} to ${LARGEST_INT}, ${found}`, node);
+    return this.report('schema', `${what} must be a whole number from ${least} to ${most}, ${found}`, node);
   }
 
   flag(node: YamlNode | undefined): boolean | undefined {

@@ -5,6 +5,9 @@ import { ConfigReader } from './config.ts';
 import { overrideOf } from './per-cluster.ts';
 import type { Reader } from './reader.ts';
 
+/** Partitions are added in as many batches as it takes and never go, so a slip of the finger must stop here. */
+const MAX_PARTITIONS = 100_000;
+
 /** A topic's settings after some of its layers. */
 export interface Settings {
   deleted: boolean;
@@ -74,7 +77,8 @@ export class SettingsReader {
         break;
       case 'partitions':
       case 'replicationFactor': {
-        const value = unset && !isBlank(node) ? undefined : reader.integer(node, `\`${field}\``, 1);
+        const most = field === 'partitions' ? MAX_PARTITIONS : undefined;
+        const value = unset && !isBlank(node) ? undefined : reader.integer(node, `\`${field}\``, 1, most);
         settings[field] = value === undefined ? undefined : { value, origin };
         break;
       }

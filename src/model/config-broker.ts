@@ -45,6 +45,13 @@ export const INTEGER_BROKER_KEYS: ReadonlySet<string> = new Set(
     remote.log.manager.fetch.max.bytes.per.second replica.alter.log.dirs.io.max.bytes.per.second`),
 );
 
+/** Thread pools, which Kafka resizes by no more than a factor of two at a time. */
+export const THREAD_POOL_KEYS: ReadonlySet<string> = new Set(
+  words(`
+    background.threads log.cleaner.threads num.io.threads num.network.threads num.recovery.threads.per.data.dir
+    num.replica.fetchers`),
+);
+
 export const COMMON_BROKER_KEYS: readonly string[] = [
   ...TOPIC_KEY_OF.keys(),
   ...INTEGER_BROKER_KEYS,

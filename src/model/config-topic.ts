@@ -15,6 +15,9 @@ export interface ConfigDefinition {
   readonly removedIn?: string;
 }
 
+/** The least `segment.bytes` of recent releases. */
+export const MIN_SEGMENT_BYTES = 1_048_576;
+
 const MAX_LONG = '9223372036854775807';
 
 /** Every topic config of Apache Kafka 3.9 to 4.4, with the widest range that any of them takes. */

@@ -89,6 +89,8 @@ function parseChoice(key: string, text: string, choices: readonly string[]): Par
 
 function parseList(key: string, text: string, choices: readonly string[] | undefined): Parsed {
   const items = text === '' ? [] : text.split(',').map((item) => item.trim());
+  if (key.endsWith('.throttled.replicas') && text !== '*' && !items.every((item) => /^(\d+:\d+)?$/.test(item)))
+    return invalid(key, text, '"*" or a list of partition:broker', 'Write, for example, "0:1,1:2"');
   if (!choices) return { value: items.join(',') };
   // A list of choices is a set: order and repeats mean nothing to Kafka.
   const chosen = new Set<string>();

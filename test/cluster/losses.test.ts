@@ -199,6 +199,8 @@ describe('deletion', () => {
     const p = project(cluster.bootstrap, topics + manage(''));
     expect((await p.plan('-c', 'a')).json.changes).toEqual([]);
     expect(verdicts(await p.declare(manage(', prune: true')).apply())).toEqual(['error empty-prune']);
+    const onlyAccess = await p.declare(`principals: {User:${stem}: {quota: {}}}\n${manage(', prune: true')}`).plan();
+    expect([onlyAccess.json.changes, verdicts(onlyAccess)]).toEqual([[], ['error empty-prune']]);
     expect((await p.declare('topics: {a: {}}\nmanage: {topics: [""], prune: true}').apply()).status).toBe(1);
 
     const pruned = await p.declare(topics + manage(', prune: true')).apply('-c', 'a');

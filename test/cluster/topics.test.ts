@@ -131,6 +131,34 @@ describe('creating and changing', () => {
     await shows(t, { 'cleanup.policy': 'compact', 'retention.ms': '2000' });
   });
 
+  test('a cleanup policy that something else owns outlasts a change of retention', async () => {
+    const t = await byHand('unowned', { config: { 'cleanup.policy': 'compact' } });
+    const yaml = `topics: {${t}: {config: {retention.ms: 1d}}}\nmanage: {ignoreConfig: [cleanup.policy]}`;
+    await project(bootstrap, yaml).converge();
+    await shows(t, { 'cleanup.policy': 'compact', 'retention.ms': '86400000' });
+  });
+
+  test('requests do not grow with the topics, and undeclared ones are not described', async () => {
+    const names = Array.from({ length: 30 }, (_, index) => `${uniqueName('many')}-${index}`);
+    await kafka.createTopics(names.map((name) => ({ name })));
+    const proxy = await KafkaProxy.start(sharedCluster());
+    const framesFor = async (declared) => {
+      const start = proxy.requests.length;
+      const planned = await project(proxy.bootstrap, `topics: {${declared.join(', ')}}`).plan();
+      expect(planned.json).toMatchObject({ changes: [], findings: [] });
+      return proxy.requests.slice(start).map(({ frame }) => frame.toString('latin1'));
+    };
+    try {
+      const few = await eventually(() => framesFor(names.slice(-2)));
+      expect(few.join()).not.toContain(names[0]);
+      // Further brokers may be asked, each with a handshake and a batch.
+      expect((await eventually(() => framesFor(names))).length).toBeLessThanOrEqual(few.length + 6);
+    } finally {
+      await proxy.close();
+      await kafka.deleteTopics(names);
+    }
+  });
+
   test('a folder and stdin are read, and a second run leaves the first one’s topics alone', async () => {
     const [a, b, c] = ['a', 'b', 'c'].map(uniqueName);
     const cwd = tempFolder({
@@ -212,6 +240,35 @@ brokerDefaults:
     });
     expect(await exists(`${stem}-fine`)).toBe(false);
     expect((await kafka.describeTopic(`${stem}-nine`)).partitions).toHaveLength(9);
+  });
+
+  test('what the broker would refuse at the apply fails the plan', async () => {
+    const old = await byHand('old.name');
+    const refused = await project(
+      bootstrap,
+      `topics:
+  ${old}: {deleted: true}
+  ${old.replace('.', '_')}:
+  ${old}-tiered: {config: {remote.storage.enable: true}}
+  ${old}-throttled: {config: {leader.replication.throttled.replicas: all}}
+  ${old}-typo: {partitions: 3000000}
+brokers:
+  1: {num.io.threads: 64}
+  2: {log.segment.bytes: 1000}
+  3: {log.cleaner.threads: 2}
+  9: {}
+`,
+    ).plan();
+    expect(Object.fromEntries(refused.json.findings.map(({ source, message }) => [source.line, message]))).toEqual({
+      3: expect.stringContaining('deleted only after topics are created'),
+      4: expect.stringContaining('needs tiered storage'),
+      5: expect.stringContaining('a list of partition:broker'),
+      6: expect.stringContaining('from 1 to 100000'),
+      8: expect.stringMatching(/num\.io\.threads is \d+, and Kafka can change it only to between/),
+      9: expect.stringContaining('at least 1MiB'),
+      11: expect.stringContaining('down or does not exist'),
+    });
+    expect(finding(refused, 'connection').hint).toContain('--target');
   });
 
   test('a minimum with no spare replica and a mixed name warn; an override above the factor only warns where it exists', async () => {
