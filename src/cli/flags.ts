@@ -1,4 +1,7 @@
+import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { fail } from '../model/finding.ts';
+import { suggest } from '../model/suggest.ts';
 import { parseBytes, parseDuration } from '../model/units.ts';
 import { FORMATS, type Format } from '../render/index.ts';
 
@@ -65,8 +68,19 @@ export function targetOption(): Option {
   return new Option('--target <glob>', 'only the topics or principals that match; repeatable').argParser(repeatable);
 }
 
+/** Planning is kplan's default command, so a mistyped one arrives there as a path. */
+function refuseMistypedCommand({ parent, args: [word] }: Command): void {
+  if (!parent || word === undefined || !/^[a-z]+$/i.test(word) || existsSync(word)) return;
+  const meant = suggest(word, ['apply', ...parent.commands.map((command) => command.name())]);
+  if (!meant) return;
+  const hint =
+    meant === 'apply' ? 'Changes are made by a command of their own: kapply' : `Did you mean kplan ${meant}?`;
+  fail('usage', `"${word}" is neither a command nor a path`, { hint });
+}
+
 export function addPlanFlags(command: Command): Command {
   return command
+    .hook('preAction', refuseMistypedCommand)
     .option(
       '--allow <token>',
       'allow a loss: a token that a plan printed, code:resource or a code; repeatable',

@@ -30,11 +30,19 @@ export async function olderProject(
   };
 }
 
-export function olderAtRef(
+export async function olderAtRef(
   ref: string,
   paths: readonly string[],
   project: Project,
   mustBeSound: boolean,
 ): Promise<Project> {
-  return olderProject(sourcesAtRef(ref, paths), project, mustBeSound);
+  const sources = sourcesAtRef(ref, paths);
+  const older = await olderProject(sources, project, mustBeSound);
+  if (sources.length > 0) return older;
+  const hint =
+    'That is right for new files. If they were moved, move them in a commit of their own, and compare with that';
+  const absent = warning('base', `None of these files existed at ${ref}, so every change counts as this edit`, {
+    hint,
+  });
+  return { ...older, findings: [absent] };
 }

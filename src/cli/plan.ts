@@ -11,11 +11,21 @@ export function planStatus(plan: Plan, detailed: boolean | undefined): number {
   return isRefused(plan) ? 1 : detailed && plan.changes.length > 0 ? 2 : 0;
 }
 
+/** A saved plan holds no address and no login, so the flags that gave them are needed again. */
+function applyLine(out: string, { bootstrapServer = [], commandConfig }: PlanFlags): string {
+  const address = bootstrapServer.length > 0 ? ['-b', bootstrapServer.join(',')] : [];
+  const login = commandConfig === undefined ? [] : ['--command-config', commandConfig];
+  return ['kapply', '--plan', out, ...address, ...login].join(' ');
+}
+
 export async function planCommand(
   paths: string[],
   flags: PlanFlags & { out?: string; detailedExitcode?: boolean },
 ): Promise<number> {
   const { out } = flags;
+  if (out === '-' || out === '') {
+    fail('usage', '--out needs the name of a file', { hint: 'To print the plan as JSON, pass --format json' });
+  }
   const sources = await readPaths(paths);
   if (out !== undefined && sources.some(({ path }) => path === resolve(out))) {
     fail('usage', `--out would overwrite ${out}, which this plan reads`, {
@@ -25,8 +35,12 @@ export async function planCommand(
   const project = await openProject(sources, flags, true);
   const choices = await choicesOf(flags, project, paths);
   const planned = await onCluster(project, flags, (cluster) => planProject(cluster, project, choices, false));
-  if (out !== undefined) saveFile(out, `${JSON.stringify(savable(planned, project, choices, paths), null, 2)}\n`);
+  if (out !== undefined) {
+    const saved = savable(planned, project, choices, paths);
+    const recheck = { ...saved.recheck, ...(await import('./saved-flags.ts')).flagsToSave(flags) };
+    saveFile(out, `${JSON.stringify({ ...saved, recheck }, null, 2)}\n`);
+  }
   await printPlan(planned.plan, flags);
-  if (out !== undefined && !isRefused(planned.plan)) say(`Saved the plan. To apply it: kapply --plan ${out}`);
+  if (out !== undefined && !isRefused(planned.plan)) say(`Saved the plan. To apply it: ${applyLine(out, flags)}`);
   return planStatus(planned.plan, flags.detailedExitcode);
 }

@@ -63,7 +63,10 @@ function keptNote({ kind, name, action, source, sentence }: Change, fields: read
     kind,
     resource: name,
     source,
-    hint: 'Run "kplan drift --adopt" to keep it for good',
+    hint:
+      action === 'create'
+        ? 'Apply without --keep-drift to bring it back, or take it out of the files'
+        : 'Run "kplan drift --adopt" to keep it for good',
   });
 }
 

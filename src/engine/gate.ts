@@ -67,8 +67,10 @@ export function gate(findings: readonly Finding[], { consents, cluster, now, rep
   for (const consent of reportsSpent ? valid.values() : []) {
     const { value, origin } = consent;
     const place = origin ? { hint: 'Remove it once its change is applied', ...at(origin) } : {};
-    if (!used.has(consent))
-      remarks.push(note('spent-token', `This token is spent, and allows nothing in this plan: ${value}`, place));
+    const message = parseToken(value)
+      ? `This token is spent, and allows nothing in this plan: ${value}`
+      : `--allow ${value} matches no loss in this plan`;
+    if (!used.has(consent)) remarks.push(note('spent-token', message, place));
   }
   return [...judged, ...remarks];
 }

@@ -83,7 +83,12 @@ function found(node: YamlNode): string {
   return isNull(node) ? ', not null' : `, not "${node.text}"`;
 }
 
-function valueHint({ node, schema, parent }: Place): string | undefined {
+/** Descriptions are written to stand under a field's name, as in an editor. */
+function hintFrom(schema: Schema | undefined, label: string): string | undefined {
+  return schema?.description && `${label}: ${schema.description.replace(/\.$/, '')}`;
+}
+
+function valueHint({ label, node, schema, parent }: Place): string | undefined {
   if (node.kind === 'scalar' && ODD_SPACE.test(node.text)) return ODD_SPACE_HINT;
   if (!parent) return 'A kplan file starts with keys such as `topics:`';
   if (schema.type?.includes('object') && node.kind === 'list') return 'Write each entry as `name:`, without a dash';
@@ -93,7 +98,7 @@ function valueHint({ node, schema, parent }: Place): string | undefined {
   if (schema.type?.includes('string') && node.kind === 'map') {
     return 'If it is meant as text, put quotes around it, since YAML reads braces and a colon with a space as a map';
   }
-  return schema.description;
+  return hintFrom(schema, label);
 }
 
 function unknownField({ label, key, node, parent }: Place): Finding {
@@ -118,10 +123,10 @@ export function explain(root: YamlNode, path: readonly string[], { keyword, para
   const { label, key, node, schema } = place;
   if (keyword === 'additionalProperties') return unknownField(place);
   if (keyword === 'required') {
-    const hint = schema.properties?.[params.missingProperty]?.description;
+    const hint = hintFrom(schema.properties?.[params.missingProperty], `\`${params.missingProperty}\``);
     return error('schema', `${label} needs \`${params.missingProperty}\``, { ...at(key ?? node), hint });
   }
   const message = keyword === 'minItems' ? 'cannot be an empty list' : `must be ${wanted(schema)}${found(node)}`;
   const origin = node.kind === 'scalar' && !node.alias ? node : (key ?? node);
-  return error('schema', `${label} ${message}`, { ...at(origin), hint: valueHint(place)?.replace(/\.$/, '') });
+  return error('schema', `${label} ${message}`, { ...at(origin), hint: valueHint(place) });
 }

@@ -1,4 +1,4 @@
-import { type Plan, refuses, succeeded } from '../model/plan.ts';
+import { isRefused, type Plan, refuses, succeeded } from '../model/plan.ts';
 import { auditBlocks } from './audit.ts';
 import { type Block, changeBlocks, changeTitle, findingBlock, gather, sign } from './blocks.ts';
 import { indent, type Paint, type Style } from './paint.ts';
@@ -22,6 +22,7 @@ export function heading(plan: Plan, name: (text: string) => string): string | un
     return checked?.clusters?.length ? `Validated for ${checked.clusters.map(name).join(', ')}` : undefined;
   }
   if (command === 'diff') {
+    if (plan.changes.length === 0 && isRefused(plan)) return undefined;
     const chosen = cluster.name === null ? '' : ` for ${name(cluster.name)}`;
     return `Comparing two declarations${chosen}. No cluster was asked, so losses are not measured`;
   }

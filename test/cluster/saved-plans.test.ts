@@ -44,6 +44,13 @@ test('a saved plan fits its schema, applies without a question, and applies agai
   expect([again.status, again.json.changes, verdicts(again)]).toEqual([0, [], ['note already-applied']]);
 });
 
+test('a saved plan with no changes applies as nothing, by the command that it printed', async () => {
+  const p = project('', 'topics: {}');
+  const { stderr } = await p.kplan('-b', bootstrap, '--out', 'plan.json');
+  const words = /To apply it: kapply (.*)/.exec(stderr)?.[1].split(' ') ?? [];
+  expect(await p.kapply(...words)).toMatchObject({ status: 0, stdout: expect.stringContaining('No changes.') });
+});
+
 test('a change to what the plan changes makes it stale, and nothing is applied', async () => {
   const { changed, created, apply } = await savedPlan();
   await setByHand(changed, 'flush.ms', '3');

@@ -1,0 +1,51 @@
+import { execFileSync } from 'node:child_process';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { kplan, tempFolder } from '../support/commands.ts';
+import { CLEAN_ENV } from '../support/files.ts';
+import { finding, project, verdicts } from '../support/project.ts';
+
+test.each([
+  ['valdate', 'Did you mean kplan validate?'],
+  ['apply', 'kapply'],
+])('the word %s is not taken for a missing file', async (word, hint) => {
+  expect(finding(await project('').plan(word), 'usage').hint).toContain(hint);
+});
+
+test('a folder that is named like a command is read', async () => {
+  const cwd = tempFolder({ 'valdate/a.yaml': 'topic: {}' });
+  expect(verdicts(await kplan(['valdate', '--format', 'json'], { cwd }))).toEqual(['error schema']);
+});
+
+test('--out - makes no file of that name', async () => {
+  expect(finding(await project('').plan('--out', '-'), 'usage').hint).toContain('--format json');
+});
+
+test('a diff that could not start does not say that it is comparing', async () => {
+  expect((await project('').kplan('diff')).stderr).toMatch(/^! Error \(usage\)/);
+});
+
+test('a file that was moved since the base is not silently taken for a new one', async () => {
+  const p = project('', 'topics: {a: {partitions: 2}}');
+  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+  for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'Declare']])
+    execFileSync('git', args, { cwd: p.cwd, env: CLEAN_ENV, stdio: 'ignore' });
+  expect(verdicts(await p.plan('diff', 'HEAD'))).toEqual([]);
+  renameSync(join(p.cwd, 'kafka.yaml'), join(p.cwd, 'moved.yaml'));
+  expect(verdicts(await p.plan('diff', 'HEAD', 'moved.yaml'))).toEqual(['warning base']);
+});
+
+test.each([
+  ['manage: {prune: true}', 'idle-prune', 'deletes nothing'],
+  ['manage: {topics: [b*]}', 'out-of-scope', 'outside manage.topics'],
+  ['manage: {topics: [a*], except: [a]}', 'out-of-scope', 'manage.except matches it'],
+])('%s warns of what it does not do', async (manage, code, words) => {
+  const { json } = await project('', `topics: {a: {}}\n${manage}`).plan('validate');
+  expect(json.findings).toMatchObject([{ level: 'warning', code, message: expect.stringContaining(words) }]);
+});
+
+test('a hint that describes a field names it', async () => {
+  const validated = await project('', 'policy: {rules: [{assert: "true"}]}').plan('validate');
+  expect(finding(validated, 'schema').hint).toMatch(/^`name`: .*[^.]$/);
+});
