@@ -13,7 +13,7 @@ export interface Result extends Outcome {
   setting: string;
 }
 
-const RESULTS = join(ROOT, 'bench/results.json');
+const RESULTS = join(ROOT, 'bench/results.jsonl');
 const PAGE = join(ROOT, 'docs/performance.md');
 const GENERATED = /(?<=<!-- results -->\n).*(?=<!-- end of results -->)/s;
 
@@ -56,12 +56,13 @@ export function markdown(results: Result[]) {
 
 /** Puts fresh results in place of the recorded ones with the same id, and redraws the page and its chart. */
 export function record(fresh: Result[], order: string[]) {
-  const recorded: Result[] = existsSync(RESULTS) ? JSON.parse(readFileSync(RESULTS, 'utf8')) : [];
+  const lines = existsSync(RESULTS) ? readFileSync(RESULTS, 'utf8').trim().split('\n') : [];
+  const recorded: Result[] = lines.map((line) => JSON.parse(line));
   const byId = new Map([...recorded, ...fresh].map((result) => [result.id, result]));
   const results = order.flatMap((id) => byId.get(id) ?? []);
   const compared = results.filter(({ besidePeers }) => besidePeers);
   const picture = compared.length ? '![Median times beside the peers](performance.svg)\n\n' : '';
-  writeFileSync(RESULTS, `${JSON.stringify(results, null, 2)}\n`);
+  writeFileSync(RESULTS, results.map((result) => `${JSON.stringify(result)}\n`).join(''));
   if (picture) writeFileSync(join(ROOT, 'docs/performance.svg'), chart(compared, shown));
   writeFileSync(
     PAGE,
