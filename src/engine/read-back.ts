@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { diffAll, needsToView, PLAIN_DIFF, viewsOf } from '../kinds/index.ts';
 import type { Broker, ClusterInfo, ClusterReader } from '../model/cluster.ts';
@@ -12,6 +13,8 @@ import { shortfallOf } from './standing.ts';
 
 const FIRST_PAUSE_MS = 4;
 const LONGEST_PAUSE_MS = 400;
+/** Whatever sent a signal is likely to follow it with a kill, and the report must be out by then. */
+const AFTER_INTERRUPT_MS = 5000;
 const IGNORE_ADVICE = 'If the service ignores, rewrites or adds this key, list it under manage.ignoreConfig';
 
 export interface ReadBackOptions {
@@ -69,6 +72,18 @@ export async function readBack(
     info.brokers.map((broker) => waitForBroker(reader, info, broker, expected, options)),
   );
   return new Map(unseen.flatMap((byChange) => [...byChange]));
+}
+
+/** A read-back can last minutes where a broker stalls or throttles, so an interrupt leaves it only a moment. */
+export function untilInterrupted<T>(reading: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  if (!signal) return reading;
+  const over = new AbortController();
+  const giveUp = async (): Promise<never> => {
+    if (!signal.aborted) await once(signal, 'abort', { signal: over.signal });
+    await sleep(AFTER_INTERRUPT_MS, undefined, { signal: over.signal });
+    throw new Error('the run was interrupted');
+  };
+  return Promise.race([reading, giveUp()]).finally(() => over.abort());
 }
 
 /** Some services add overrides to a new topic, which the next plan would then remove. By topic name. */

@@ -50,22 +50,18 @@ export function promiseTests(bed: () => Bed) {
     expect(await bed().settle()).toEqual(before);
   });
 
-  test('a topic that gains replicas and a higher minimum takes every write meanwhile', async () => {
-    await scene({ name: 'own.busy' });
+  test('topics that gain replicas under a higher minimum take every write meanwhile', async () => {
+    const wanted = { replicationFactor: 3, config: { 'min.insync.replicas': '2' } };
+    const declaration = { topics: { 'own.raised': wanted, 'own.strict': wanted } };
+    const before = await scene({ name: 'own.raised' }, { name: 'own.strict', config: wanted.config });
     const once = witness(bed().cluster.bootstrap, { retries: 0, 'enable.idempotence': false });
-    const producer = await once.startProducer('own.busy', 2);
-    bed().declare({ topics: { 'own.busy': { replicationFactor: 3, config: { 'min.insync.replicas': '2' } } } });
+    const producers = await Promise.all(Object.keys(declaration.topics).map((name) => once.startProducer(name, 5)));
+    bed().declare(declaration);
     const { status, stdout } = await bed().apply().result;
-    expect((await producer.stop()).errors.filter((error) => error.includes('NotEnoughReplicas'))).toEqual([]);
+    const errors = (await Promise.all(producers.map(({ stop }) => stop()))).flatMap(({ errors }) => errors);
+    expect(errors.filter((error) => error.includes('NotEnoughReplicas'))).toEqual([]);
     expect(status, stdout).toBe(0);
-  });
-
-  test('a move that must stop writes is blocked', async () => {
-    const config = { 'min.insync.replicas': '2' };
-    await scene({ name: 'own.single', config });
-    await bed().java.produce('own.single', 1);
-    bed().declare({ topics: { 'own.single': { replicationFactor: 3, config } } });
-    expect(refusals((await bed().plan()).json)).toEqual(['availability']);
+    expect(await bed().snapshot()).toEqual(bed().expected(before, declaration));
   });
 
   test('an empty topic that fills during a slow apply is not deleted', async () => {
