@@ -37,14 +37,15 @@ export function faultSuite({ seed, kafkaVersion, brokers, rounds, commandsEvery,
 
   describe('promises', () => promiseTests(() => bed));
   describe.skipIf(process.platform === 'win32')('output', () => outputTests(() => bed));
-  describe('a true report, a rerun that converges and no record lost', () => {
+  const strikes = Object.entries(mishaps).filter(([, times]) => times > 0);
+  describe.runIf(strikes.length > 0)('a true report, a rerun that converges and no record lost', () => {
     let seesaw: Seesaw;
     beforeAll(async () => {
       seesaw = await Seesaw.start(bed);
     });
     afterAll(() => seesaw.finish());
 
-    test.each(Object.entries(mishaps).filter(([, times]) => times > 0))('%s', async (name, times) => {
+    test.each(strikes)('%s', async (name, times) => {
       const dice = new Dice(`${seed} ${name}`);
       for (let time = 0; time < times; time++) await seesaw.survive(name, (turn) => MISHAPS[name](bed, turn, dice));
     });
