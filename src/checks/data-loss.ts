@@ -12,6 +12,7 @@ const REMOTE_SIZE = unknown('unsupported', 'Kafka tells only the local size of a
 
 /** What Kafka does to the records. */
 function effectOf({ key, before, after }: Cut, records: string): string {
+  if (before === undefined || after === undefined) return `may remove ${records}`;
   if (key.startsWith('retention.')) return `expires ${records}`;
   if (key === 'delete.retention.ms') return `drops the tombstones among ${records}`;
   if (key === 'remote.storage.enable') return `drops the remote copy of ${records}`;

@@ -51,6 +51,18 @@ ${declaration}`,
       expect(plan.stdout).toContain('Describe on topic hr.pay');
     });
 
+    test('a config that a reader may not describe is unauthorized, never empty', async () => {
+      await witness(broker().cluster.bootstrap).createAcls([
+        { principal: 'User:reader', operation: 'DESCRIBE', resourceType: 'TOPIC', name: 'old' },
+      ]);
+      const run = as('reader', 'topics:\n  old: {config: {retention.ms: -1}}');
+      await eventually(async () => {
+        const plan = await kplan(['--format', 'json'], run);
+        expect(plan.stdout).toContain('DescribeConfigs on topic old');
+        expect([plan.status, plan.json.changes, codes(plan, 'error')]).toEqual([1, [], ['unauthorized']]);
+      });
+    });
+
     const EVERYTHING = `brokerDefaults: {log.cleaner.backoff.ms: 2s}
 brokers: {1: {log.cleaner.threads: 2}}
 topics:

@@ -1,9 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { gitRepository } from '../support/ci.ts';
 import { kplan, tempFolder } from '../support/commands.ts';
-import { CLEAN_ENV } from '../support/files.ts';
+import { writeFiles } from '../support/files.ts';
 import { finding, project, verdicts } from '../support/project.ts';
 
 test.each([
@@ -26,11 +26,16 @@ test('a diff that could not start does not say that it is comparing', async () =
   expect((await project('').kplan('diff')).stderr).toMatch(/^! Error \(usage\)/);
 });
 
+test('a diff claims no loss from a default that it cannot know', async () => {
+  const p = project('', 'topics: {a: {config: {retention.ms: 30d}}}');
+  writeFiles(p.cwd, { 'old.yaml': 'topics: {a: {}}' });
+  const { message } = finding(await p.plan('diff', 'old.yaml'), 'data-loss');
+  expect(message).toBe('retention.ms unknown -> 30d may remove records');
+});
+
 test('a file that was moved since the base is not silently taken for a new one', async () => {
   const p = project('', 'topics: {a: {partitions: 2}}');
-  const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-  for (const args of [['init'], ['add', '.'], [...identity, 'commit', '-m', 'Declare']])
-    execFileSync('git', args, { cwd: p.cwd, env: CLEAN_ENV, stdio: 'ignore' });
+  gitRepository(p.cwd).commit();
   expect(verdicts(await p.plan('diff', 'HEAD'))).toEqual([]);
   renameSync(join(p.cwd, 'kafka.yaml'), join(p.cwd, 'moved.yaml'));
   expect(verdicts(await p.plan('diff', 'HEAD', 'moved.yaml'))).toEqual(['warning base']);
