@@ -31,7 +31,7 @@ export function parseSavedPlan(text: string, name: string): SavedPlan {
     document = JSON.parse(text);
   } catch {
     // The parser's own message would quote the file, which could be anything.
-    fail('input', `${name} is not a saved plan: it is cut short, or not JSON`, { hint: HINT });
+    fail('input', `${name} is not a saved plan: it is cut short, or not JSON in UTF-8`, { hint: HINT });
   }
   return asSavedPlan(document, name);
 }

@@ -12,6 +12,7 @@ import { checkPartitionDecrease, riskOfGrowth } from './partitions.ts';
 import { checkPolicy } from './policy.ts';
 import { checkProducers } from './producers.ts';
 import { checkPruneHasScope, checkTopicsInScope } from './scope.ts';
+import { checkThreadPools } from './thread-pools.ts';
 import { checkIgnoredConfig, checkTopicConfig } from './topic-config.ts';
 import { checkUnseenTopics } from './unseen-topics.ts';
 
@@ -24,6 +25,7 @@ export const VALIDITY_CHECKS: readonly Check[] = [
   checkPartitionDecrease,
   checkTopicConfig,
   checkIgnoredConfig,
+  checkThreadPools,
   checkMinIsr,
   checkNaming,
   checkPolicy,

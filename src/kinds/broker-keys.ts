@@ -1,5 +1,5 @@
 import type { DescribedConfig } from '../model/cluster.ts';
-import { isPerBrokerOnly, THREAD_POOL_KEYS, withoutListener } from '../model/config-broker.ts';
+import { isPerBrokerOnly, withoutListener } from '../model/config-broker.ts';
 import { staticConfigProblem, unknownKeyProblem } from '../model/config-keys.ts';
 import { isThrottleConfig, MIN_SEGMENT_BYTES } from '../model/config-topic.ts';
 import { type Problem, parseValue } from '../model/config-values.ts';
@@ -59,22 +59,13 @@ function undescribed(key: string, value: string | SecretRef, described: Describe
   return 'value' in parsed ? undefined : parsed;
 }
 
-/** Limits that depend on the broker's release, or on the value that it has now. */
-function outOfReach(key: string, value: string | SecretRef, { described, clusterWide }: Place): Problem | undefined {
-  const entry = described.get(key);
-  const [current, wanted] = [Number(entry?.value), Number(value)];
-  // A broker's own value hides the default, which then resizes nothing there.
-  if (!entry || !described.has('process.roles') || (clusterWide && entry.source === 'broker')) return undefined;
-  // Kafka 4.0 dropped that key, and raised this minimum.
-  if (key === 'log.segment.bytes' && wanted < MIN_SEGMENT_BYTES && !described.has('log.message.format.version')) {
-    return wanted === current ? undefined : invalid(`${key} must be at least 1MiB on this cluster`, 'Raise the value');
-  }
-  const [least, most] = [Math.max(1, Math.floor(current / 2)), current * 2];
-  if (!THREAD_POOL_KEYS.has(key) || !(current > 0) || (wanted >= least && wanted <= most)) return undefined;
-  return invalid(
-    `${key} is ${current}, and Kafka can change it only to between ${least} and ${most} at a time`,
-    'Apply a value in that range first',
-  );
+/** Kafka 4.0 dropped `log.message.format.version`, and raised this minimum. */
+function tooSmall(key: string, value: string | SecretRef, described: DescribedConfig): Problem | undefined {
+  const enforced = described.has('process.roles') && !described.has('log.message.format.version');
+  const isNew = described.get(key)?.value !== value;
+  return key === 'log.segment.bytes' && enforced && isNew && Number(value) < MIN_SEGMENT_BYTES
+    ? invalid(`${key} must be at least 1MiB on this cluster`, 'Raise the value')
+    : undefined;
 }
 
 /** Why the cluster would refuse or ignore this dynamic broker config. */
@@ -82,6 +73,6 @@ export function brokerKeyProblem(key: string, value: string | SecretRef, where: 
   return (
     undescribed(key, value, where.described) ??
     misplaced(key, where.clusterWide, where.state) ??
-    outOfReach(key, value, where)
+    tooSmall(key, value, where.described)
   );
 }

@@ -264,7 +264,7 @@ brokers:
       4: expect.stringContaining('needs tiered storage'),
       5: expect.stringContaining('a list of partition:broker'),
       6: expect.stringContaining('from 1 to 100000'),
-      8: expect.stringMatching(/num\.io\.threads is \d+, and Kafka can change it only to between/),
+      8: expect.stringMatching(/num\.io\.threads would go from \d+ to 64/),
       9: expect.stringContaining('at least 1MiB'),
       11: expect.stringContaining('down or does not exist'),
     });
