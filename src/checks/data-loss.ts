@@ -2,13 +2,14 @@ import { CONFIG } from '../model/fields.ts';
 import { blocked, warning } from '../model/finding.ts';
 import { ifKnown, unknown } from '../model/known.ts';
 import type { Finding } from '../model/plan.ts';
-import { type Cut, cutsBetween, hasPolicy } from '../model/retention.ts';
+import { type Cut, cutsBetween, hasPolicy, RETENTION_KEYS, type Route } from '../model/retention.ts';
 import { type Holdings, type Risk, type RiskCheck, recordsHeld } from '../model/risk.ts';
 import type { Touched } from '../model/touched.ts';
 import { exposureOf, isTiered } from './exposure.ts';
 import { shiftDetail, shiftWords } from './shift-words.ts';
 
 const REMOTE_SIZE = unknown('unsupported', 'Kafka tells only the local size of a tiered topic');
+const OTHER_DEFAULT = 'a broker that gets a replica has that default; an override on the topic would hold there too';
 
 /** What Kafka does to the records. */
 function effectOf({ key, before, after }: Cut, records: string): string {
@@ -40,13 +41,33 @@ function judgeCut({ topic, about }: Touched, cut: Cut, holdings: Holdings): Find
   return block(`up to ${amount}`, { details: [...details, ...doubt], impact });
 }
 
-export const riskOfCuts: RiskCheck = (_, touched) =>
-  touched.flatMap((one) =>
-    cutsBetween(one.before, one.after, one.keys).map(
-      (cut): Risk => ({
-        topic: one.topic,
-        age: cut.by === 'age' ? cut.limit : undefined,
-        judge: (holdings) => [judgeCut(one, cut, holdings)],
-      }),
-    ),
+/** A replica that moves comes under the defaults of its new broker, which may keep less. */
+function cutsByMoving({ topic, next, before, after }: Touched): Cut[] {
+  if (next.partitions.every((partition, index) => partition === topic.partitions[index])) return [];
+  const ids = [...before.state.brokers.keys()];
+  const routes = new Map<string, Route>();
+  for (const [index, { replicas }] of topic.partitions.entries()) {
+    for (const to of next.partitions[index]?.replicas.filter((id) => !replicas.includes(id)) ?? []) {
+      for (const from of replicas) routes.set(`${from} ${to}`, [ids.indexOf(from), ids.indexOf(to)]);
+    }
+  }
+  return cutsBetween(before, after, new Set(RETENTION_KEYS), [...routes.values()]).filter((cut) => !cut.gap);
+}
+
+function risksOf(touched: Touched): Risk[] {
+  const direct = cutsBetween(touched.before, touched.after, touched.keys);
+  const moved = cutsByMoving(touched).filter(
+    ({ key, limit }) => !direct.some((cut) => cut.key === key && cut.limit <= limit),
   );
+  return [...direct, ...moved].map((cut) => ({
+    topic: touched.topic,
+    age: cut.by === 'age' ? cut.limit : undefined,
+    judge(holdings) {
+      const finding = judgeCut(touched, cut, holdings);
+      const details = moved.includes(cut) ? [OTHER_DEFAULT, ...(finding.details ?? [])] : finding.details;
+      return [{ ...finding, details }];
+    },
+  }));
+}
+
+export const riskOfCuts: RiskCheck = (_, touched) => touched.flatMap(risksOf);

@@ -49,19 +49,24 @@ export function hasPolicy(value: string | undefined, policy: 'delete' | 'compact
   return value?.split(',').includes(policy);
 }
 
-function shiftOn(broker: number, before: Settings, after: Settings, key: string): Shift {
+/** The broker that holds a record before and after, each by its place in `State.brokers`. */
+export type Route = readonly [from: number, to: number];
+
+function shiftOn(route: Route, before: Settings, after: Settings, key: string): Shift {
   const reads = [before, after].map(({ state, overrides }) => effectiveValues(state, overrides, key));
-  const [from, to] = reads.map((read) => (read.known ? (read.value[broker] ?? read.value[0]) : undefined));
+  const [from, to] = reads.map((read, end) =>
+    read.known ? (read.value[route[end as 0 | 1]] ?? read.value[0]) : undefined,
+  );
   return { key, before: from, after: to, gap: reads.find((read): read is Unknown => !read.known) };
 }
 
-function brokerIndexes(state: State): number[] {
-  return Array.from({ length: Math.max(1, state.brokers.size) }, (_, index) => index);
+function stayingPut(state: State): Route[] {
+  return Array.from({ length: Math.max(1, state.brokers.size) }, (_, index) => [index, index]);
 }
 
 /** A key's values before and after, on each broker, since brokers may have defaults of their own. */
 export function shiftsOf(before: Settings, after: Settings, key: string): Shift[] {
-  return brokerIndexes(before.state).map((broker) => shiftOn(broker, before, after, key));
+  return stayingPut(before.state).map((route) => shiftOn(route, before, after, key));
 }
 
 function* cutsOn(shift: (key: string) => Shift, touched: ReadonlySet<string>, anyPolicy: boolean): Generator<Cut> {
@@ -85,11 +90,16 @@ function* cutsOn(shift: (key: string) => Shift, touched: ReadonlySet<string>, an
 }
 
 /** The deepest cut of each touched key on any broker. What is not known counts as the worst that it could be. */
-export function cutsBetween(before: Settings, after: Settings, touched: ReadonlySet<string>): Cut[] {
+export function cutsBetween(
+  before: Settings,
+  after: Settings,
+  touched: ReadonlySet<string>,
+  routes?: readonly Route[],
+): Cut[] {
   if (!RETENTION_KEYS.some((key) => touched.has(key))) return [];
   const deepest = new Map<string, Cut>();
-  for (const broker of brokerIndexes(before.state)) {
-    for (const cut of cutsOn((key) => shiftOn(broker, before, after, key), touched, after.anyPolicy === true)) {
+  for (const route of routes ?? stayingPut(before.state)) {
+    for (const cut of cutsOn((key) => shiftOn(route, before, after, key), touched, after.anyPolicy === true)) {
       if (cut.limit < (deepest.get(cut.key)?.limit ?? Infinity)) deepest.set(cut.key, cut);
     }
   }

@@ -64,6 +64,21 @@ export function promiseTests(bed: () => Bed) {
     expect(await bed().snapshot()).toEqual(bed().expected(before, declaration));
   });
 
+  test('a move to a broker that keeps records for less long is a loss', async () => {
+    await scene({ name: 'own.old', assignment: [[1]] });
+    await bed().java.alterBrokerConfig(1, { 'log.retention.ms': -1 });
+    await bed().settle();
+    await bed().storeOldRecords('own.old', [0, 0]);
+    const placement = { assignment: [[2]] };
+    bed().declare({ topics: { 'own.old': { placement } } });
+    const { json } = await bed().plan();
+    expect(refusals(json)).toEqual(['data-loss']);
+    expect(json.findings.find(({ code }) => code === 'data-loss')?.impact?.records).toBe(2);
+    bed().declare({ topics: { 'own.old': { placement, config: { 'retention.ms': 'unlimited' } } } });
+    expect((await bed().apply().result).status).toBe(0);
+    expect(await bed().java.consume('own.old')).toHaveLength(2);
+  });
+
   test('an empty topic that fills during a slow apply is not deleted', async () => {
     await scene({ name: 'own.slow' }, { name: 'own.idle' });
     const { proxy, java } = bed();
