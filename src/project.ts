@@ -13,8 +13,8 @@ import type { Cluster } from './model/cluster.ts';
 import type { Desired } from './model/desired.ts';
 import { fail, KplanError } from './model/finding.ts';
 import { type Finding, makePlan, type Plan, refuses } from './model/plan.ts';
-import { at, type Origin, sourceOf } from './model/source.ts';
-import { listOf } from './model/words.ts';
+import { at } from './model/source.ts';
+import { byText } from './model/words.ts';
 
 export interface Selection {
   /** An entry under `clusters`. It must be given when there are several. */
@@ -43,7 +43,7 @@ export interface ConnectionOptions {
   readonly log?: (line: string) => void;
 }
 
-function choose(declaration: Declaration, requested: string | undefined): string | undefined {
+export function choose(declaration: Declaration, requested: string | undefined): string | undefined {
   try {
     return chooseCluster(declaration, requested);
   } catch (cause) {
@@ -117,6 +117,15 @@ export function withExcerpts(plan: Plan, declaration: Declaration): Plan {
   return { ...plan, findings };
 }
 
+/** Findings come pass by pass, and read best from the top of each file down. */
+export function inFileOrder(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted(({ source: left }, { source: right }) =>
+    left && right
+      ? byText(left.file, right.file) || left.line - right.line || left.column - right.column
+      : Number(!left) - Number(!right),
+  );
+}
+
 /** Throws every error of files that have one, with those that the cluster adds if it can be reached. */
 export async function refuseIfFaulty(project: Project, options?: ConnectionOptions): Promise<void> {
   if (!project.findings.some(refuses)) return;
@@ -126,36 +135,7 @@ export async function refuseIfFaulty(project: Project, options?: ConnectionOptio
     options &&
     (await withCluster(project, options, (cluster) => faultsOf(desired, now, cluster)).catch(() => undefined));
   const further = (live ?? (await faultsOf(desired, now))).filter(({ level }) => level === 'error');
-  throw new KplanError(withExcerpts(makePlan('plan', [], [...project.findings, ...further]), declaration).findings);
-}
-
-/** Every check that needs no cluster, as each cluster would see the files. A fault that they share is reported once. */
-export async function validateDeclaration(declaration: Declaration, selection: Selection): Promise<Plan> {
-  const clusters = selection.cluster ? [choose(declaration, selection.cluster)] : declaration.clusters;
-  const found = new Map<string, { finding: Finding; on: string[] }>();
-  const topics = new Set<Origin>();
-  for (const cluster of clusters.length > 0 ? clusters : [undefined]) {
-    const { desired, findings } = await resolve(declaration, { cluster, vars: { ...selection.vars } });
-    for (const { origin } of desired.topics.values()) topics.add(origin);
-    for (const finding of [...findings, ...(await faultsOf(desired, Date.now()))]) {
-      // A name with a variable in it differs from cluster to cluster, and is still the same topic.
-      const topic = finding.kind === 'topic' ? desired.topics.get(finding.resource ?? '') : undefined;
-      const which = topic
-        ? [finding.message.replaceAll(topic.name, ''), sourceOf(topic.origin)]
-        : [finding.message, finding.resource];
-      const key = JSON.stringify([finding.code, finding.level, which, finding.source]);
-      if (!found.get(key)?.on.push(cluster ?? '')) found.set(key, { finding, on: [cluster ?? ''] });
-    }
-  }
-  const findings = [...found.values()].map(({ finding, on }) =>
-    on.length >= clusters.length
-      ? finding
-      : { ...finding, details: [...(finding.details ?? []), `on cluster ${listOf(on, 9)}`] },
+  throw new KplanError(
+    withExcerpts(makePlan('plan', [], inFileOrder([...project.findings, ...further])), declaration).findings,
   );
-  const checked = {
-    topics: topics.size,
-    files: declaration.sources.length,
-    clusters: clusters.flatMap((name) => name ?? []),
-  };
-  return withExcerpts({ ...makePlan('validate', [], [...declaration.findings, ...findings]), checked }, declaration);
 }

@@ -1,4 +1,4 @@
-import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { fail } from '../model/finding.ts';
 
 /** Replaces a file in one step, so that a full disk or a crash leaves no half of it. */
@@ -14,6 +14,8 @@ export function saveFile(path: string, text: string): void {
     const target = existing ? realpathSync(path) : path;
     draft = `${target}.${process.pid}.tmp`;
     writeFileSync(draft, text, { mode: existing?.mode });
+    // The umask may have narrowed it.
+    if (existing) chmodSync(draft, existing.mode);
     renameSync(draft, target);
   } catch (cause) {
     if (draft) rmSync(draft, { force: true });

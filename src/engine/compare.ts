@@ -34,11 +34,15 @@ async function readAndDiff(
   return { state, ...(state === first ? rough : diffAll(desired, state, options)) };
 }
 
+/** What a flag may call a change. */
+function namesOf({ name, group }: Change): string[] {
+  return group === undefined ? [name] : [name, group, group.replace(/^User:/, '')];
+}
+
 function idleRotations(names: readonly string[], changes: readonly Change[]): Finding[] {
-  const sent = changes.flatMap(({ name, group, fields }) =>
-    fields.flatMap(({ path, secret }) =>
-      secret ? [name, group, group?.replace(/^User:/, ''), path.slice(CONFIG.length)] : [],
-    ),
+  if (names.length === 0) return [];
+  const sent = changes.flatMap((change) =>
+    change.fields.flatMap(({ path, secret }) => (secret ? [...namesOf(change), path.slice(CONFIG.length)] : [])),
   );
   const hint = 'Name a principal that has scram, or a sensitive broker config';
   return names
@@ -53,18 +57,17 @@ export function onTarget(
   targets: Globs | undefined,
 ): Finding[] {
   if (!targets) return [...findings];
-  const names = new Set(changes.flatMap(({ name, group }) => [name, group]));
+  const names = new Set(changes.flatMap(namesOf));
   return findings.filter(
     ({ resource, level }) => !resource || level === 'blocked' || names.has(resource) || targets.matches(resource),
   );
 }
 
 function narrow(diff: Diff, targets: Globs): Diff {
-  const changes = diff.changes.filter(
-    ({ name, group }) => targets.matches(name) || (group !== undefined && targets.matches(group)),
-  );
-  const others = count(diff.changes.length - changes.length, 'other change is', 'other changes are');
-  const remark = note('targeted', `This plan covers only --target ${listOf(targets.patterns)}; ${others} left out`);
+  const changes = diff.changes.filter((change) => namesOf(change).some(targets.matches));
+  const leftOut = diff.changes.length - changes.length;
+  const others = leftOut > 0 ? `; ${count(leftOut, 'other change is', 'other changes are')} left out` : '';
+  const remark = note('targeted', `This plan covers only --target ${listOf(targets.patterns)}${others}`);
   return { changes, findings: [...onTarget(diff.findings, changes, targets), remark] };
 }
 

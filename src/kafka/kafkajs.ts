@@ -5,7 +5,7 @@ import Encoder from 'kafkajs/src/protocol/encoder.js';
 import { MalformedError } from './protocol/decode.ts';
 import type { Api } from './protocol/layout.ts';
 
-export const LARGEST_RESPONSE = 128 * 1024 * 1024;
+const LARGEST_RESPONSE = 128 * 1024 * 1024;
 
 const SIZE_PREFIX = 4;
 const LONGEST_TIMER = 2 ** 31 - 1;

@@ -7,7 +7,7 @@ import { listOf } from '../model/words.ts';
 import { child, entriesOf, given, isBlank, itemsOf, type YamlNode } from '../model/yaml.ts';
 import type { Reader } from './reader.ts';
 
-export const GRANT_KEYS = [...SHORTHANDS, 'acls'] as const;
+const GRANT_KEYS = [...SHORTHANDS, 'acls'] as const;
 
 const PERMISSIONS = ['allow', 'deny'] as const;
 /** Kafka's own limit on a string in a request, which a UTF-16 unit fills with three bytes at most. */

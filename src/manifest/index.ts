@@ -4,5 +4,5 @@ export { compileGlobs } from './globs.ts';
 export { MAX_FILE_BYTES } from './limits.ts';
 export { type Resolved, resolve } from './resolve.ts';
 export { type Environment, readSecret } from './secrets.ts';
-export { DEFAULT_PATHS, decodeSource, isYamlFile, readSources, type SourceText, STDIN_NAME } from './sources.ts';
+export { DEFAULT_PATHS, decodeSource, isYamlFile, readSources, type SourceText } from './sources.ts';
 export { readYaml } from './yaml.ts';

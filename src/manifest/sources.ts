@@ -19,7 +19,7 @@ export interface SourceOptions {
 
 /** The first of these that exists is read when no path is given. */
 export const DEFAULT_PATHS: readonly string[] = ['kafka.yaml', 'kafka'];
-export const STDIN_NAME = '<stdin>';
+const STDIN_NAME = '<stdin>';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const REASONS: Readonly<Record<string, string>> = {

@@ -66,7 +66,7 @@ function inherit(state: State, key: string): PerBroker {
 const inheritedByState = new WeakMap<State, Map<string, PerBroker>>();
 
 /** What a topic with no override of this key gets. */
-export function inheritedValues(state: State, key: string): PerBroker {
+function inheritedValues(state: State, key: string): PerBroker {
   const cache = inheritedByState.get(state) ?? new Map<string, PerBroker>();
   if (!cache.has(key)) inheritedByState.set(state, cache.set(key, inherit(state, key)));
   return cache.get(key) as PerBroker;

@@ -2,7 +2,7 @@ import type { Change, Command, Finding, Plan, Summary } from './generated/plan.t
 
 export type * from './generated/plan.ts';
 
-export function summarize(changes: readonly Change[]): Summary {
+function summarize(changes: readonly Change[]): Summary {
   const count = (action: Change['action']): number => changes.filter((change) => change.action === action).length;
   return { add: count('create'), change: count('update'), destroy: count('delete') };
 }

@@ -16,7 +16,7 @@ export interface QuotaSelector {
   defaultIp?: true;
 }
 
-export function entityOf(selector: QuotaSelector): QuotaEntity {
+function entityOf(selector: QuotaSelector): QuotaEntity {
   return Object.fromEntries(
     QUOTA_PARTS.flatMap(({ key, defaultKey }) => {
       const name = selector[defaultKey] ? null : selector[key];

@@ -26,7 +26,7 @@ export function sign(action: Action, drift: boolean, paint: Paint): string {
   return paint(style, mark);
 }
 
-export function changeName(change: Change): string {
+function changeName(change: Change): string {
   return change.kind === 'broker-defaults' ? 'broker defaults' : `${change.kind} ${change.name}`;
 }
 

@@ -11,7 +11,7 @@ import type { Message, Struct, ValueOf } from '../protocol/layout.ts';
 import { backoffMs, pause } from '../timing.ts';
 
 /** Tries for a read that only one broker can answer, or whose answer says to ask again. */
-export const TRIES = 4;
+const TRIES = 4;
 
 export const LEFT_OUT: Unknown = unknown('no-answer', "the broker's answer left it out");
 
