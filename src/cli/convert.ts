@@ -7,7 +7,7 @@ import { fail, KplanError } from '../model/finding.ts';
 import { refuses } from '../model/plan.ts';
 import { at, type Origin, type SourceFile } from '../model/source.ts';
 import type { YamlFile } from '../model/yaml.ts';
-import { validateDeclaration } from '../project.ts';
+import { validateDeclaration } from '../validate.ts';
 import { type DeliveryFlags, deliver, filesOf } from './deliver.ts';
 import { requireTextOrJson } from './live.ts';
 import { readPaths } from './session.ts';
