@@ -77,13 +77,6 @@ export function expandRaw(principal: string, raw: RawAcl): Acl[] {
   ];
 }
 
-export function expandGrants(principal: string, grants: Grants): Acl[] {
-  return [
-    ...SHORTHANDS.flatMap((key) => (grants[key] ?? []).flatMap((name) => expandShorthand(principal, key, name))),
-    ...(grants.acls ?? []).flatMap((raw) => expandRaw(principal, raw)),
-  ];
-}
-
 /** The inverse of `resourceNamed`. A name that holds a star of its own needs `pattern`, and has no short form. */
 function shortName({ pattern, resourceName }: AclResource): string | undefined {
   if (pattern === 'literal' && resourceName === WILDCARD) return WILDCARD;
@@ -110,7 +103,7 @@ function rawAcls(acls: Iterable<Acl>): RawAcl[] {
 }
 
 /**
- * One principal's ACLs as the shortest grants that `expandGrants` turns back into the same set, whatever their order.
+ * One principal's ACLs as the shortest grants that expand back into the same set, whatever their order.
  * No ACLs give `acls: []`, which still owns the principal's ACLs.
  */
 export function foldGrants(acls: readonly Acl[]): Grants {

@@ -16,15 +16,6 @@ export interface QuotaSelector {
   defaultIp?: true;
 }
 
-function entityOf(selector: QuotaSelector): QuotaEntity {
-  return Object.fromEntries(
-    QUOTA_PARTS.flatMap(({ key, defaultKey }) => {
-      const name = selector[defaultKey] ? null : selector[key];
-      return name === undefined ? [] : [[key, name]];
-    }),
-  );
-}
-
 export function selectorOf(entity: QuotaEntity): QuotaSelector {
   return Object.fromEntries(
     QUOTA_PARTS.filter(({ key }) => entity[key] !== undefined).map(({ key, defaultKey }) =>

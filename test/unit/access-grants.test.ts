@@ -5,8 +5,23 @@ import { aclKey, CLUSTER_NAME, parseOperation } from '../../src/model/acl.ts';
 import { aclChange, aclOf } from '../../src/model/acl-change.ts';
 import { AclIndex } from '../../src/model/acl-index.ts';
 import { aclName, aclSentence } from '../../src/model/acl-words.ts';
-import { allowing, expandGrants, foldGrants, type Grants, resourceNamed, SHORTHANDS } from '../../src/model/grants.ts';
+import {
+  allowing,
+  expandRaw,
+  expandShorthand,
+  foldGrants,
+  type Grants,
+  resourceNamed,
+  SHORTHANDS,
+} from '../../src/model/grants.ts';
 import { parseQuotaName, quotaName } from '../../src/model/quota.ts';
+
+function expandGrants(principal: string, grants: Grants) {
+  return [
+    ...SHORTHANDS.flatMap((key) => (grants[key] ?? []).flatMap((name) => expandShorthand(principal, key, name))),
+    ...(grants.acls ?? []).flatMap((raw) => expandRaw(principal, raw)),
+  ];
+}
 
 const SEED = { seed: 8, numRuns: 300 };
 const names = fc.constantFrom('*', '**', 'a', 'a*', 'a-', 'a.b', 'a b', '"a"', 'a from 10.0.0.1');

@@ -7,7 +7,7 @@ import { readYaml } from '../../src/manifest/index.ts';
 import { TOPIC_CONFIGS } from '../../src/model/config-topic.ts';
 import type { KplanError } from '../../src/model/finding.ts';
 import type { Finding } from '../../src/model/plan.ts';
-import { validateDeclaration } from '../../src/project.ts';
+import { validateDeclaration } from '../../src/validate.ts';
 import { kplan, ROOT, tempFolder } from '../support/index.ts';
 import { declaration, declare, values } from './declare.ts';
 
