@@ -31,13 +31,16 @@ function streams({ format }: ApplyFlags): boolean {
 async function confirmed({ cluster }: Plan): Promise<boolean> {
   const { createInterface } = await import('node:readline');
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  say(`\nApply these changes to ${cluster.name ?? cluster.address}?`);
-  const answer = await new Promise<string>((resolve) => {
-    terminal.once('close', () => resolve(''));
+  say('');
+  say(`Apply these changes to ${cluster.name ?? cluster.address}?`);
+  const answer = await new Promise<string | undefined>((resolve) => {
+    terminal.once('close', () => resolve(undefined));
     terminal.question("Only 'yes' goes ahead: ", resolve);
   });
   terminal.close();
-  return answer.trim().toLowerCase() === 'yes';
+  // Ctrl-C and Ctrl-D leave the cursor on the question's line.
+  if (answer === undefined) say('');
+  return answer?.trim().toLowerCase() === 'yes';
 }
 
 /** The first signal lets the batch in flight finish. The second hangs up, which leaves only the report to print. */
@@ -102,8 +105,9 @@ async function readSavedPlan(path: string): Promise<SavedPlan> {
   return (await import('../saved-plan.ts')).parseSavedPlan(new TextDecoder().decode(bytes), path);
 }
 
-async function applySaved(path: string, paths: string[], flags: ApplyFlags): Promise<number> {
+async function applySaved(path: string, paths: string[], typed: ApplyFlags): Promise<number> {
   const saved = await readSavedPlan(path);
+  const flags = (await import('./saved-flags.ts')).withSavedFlags(typed, saved.recheck, paths.length > 0);
   const name = flags.cluster || saved.cluster.name;
   // Without paths, the files that the plan came from give only the cluster's address and login.
   const original = saved.recheck.paths.filter((known) => existsSync(known));

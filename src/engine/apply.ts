@@ -1,7 +1,8 @@
 import { stepsOf } from '../kinds/index.ts';
 import type { Cluster, WriteResult } from '../model/cluster.ts';
+import { KplanError } from '../model/finding.ts';
 import { PHASES, type Phase, type Step } from '../model/kind.ts';
-import type { Change, Plan } from '../model/plan.ts';
+import type { Change, Field, Plan } from '../model/plan.ts';
 import { newLosses } from './last-look.ts';
 import { Ledger } from './ledger.ts';
 import { runMoves } from './moves.ts';
@@ -144,12 +145,25 @@ async function runPhase(run: Run, phase: Phase, steps: readonly Step[]): Promise
   );
 }
 
+/** A secret that cannot be read is reported at the line that asks for it. */
+function secretOf({ changes }: Plan, reference: string, options: ApplyOptions): string {
+  try {
+    return options.secret(reference);
+  } catch (cause) {
+    if (!(cause instanceof KplanError)) throw cause;
+    const asks = ({ secret }: Field): boolean => secret === reference;
+    const change = changes.find(({ fields }) => fields.some(asks));
+    const source = change?.fields.find(asks)?.source ?? change?.source;
+    throw new KplanError(cause.findings.map((finding) => ({ ...finding, source })));
+  }
+}
+
 /** Makes the changes of a plan that nothing refuses, phase by phase, and gives the plan with a status on each. */
 export async function applyPlan(cluster: Cluster, planned: Planned, options: ApplyOptions): Promise<Plan> {
   const { plan, state, applyAs } = planned;
   const secrets = new Set<string>();
   const secret = (reference: string): string => {
-    const value = options.secret(reference);
+    const value = secretOf(plan, reference, options);
     if (value !== '') secrets.add(value);
     return value;
   };

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
+import { gitRepository } from '../support/ci.ts';
 import { eventually, kapply, ROOT, sharedCluster, uniqueName, witness, writeFiles } from '../support/index.ts';
 import { finding, project, verdicts } from '../support/project.ts';
 
@@ -49,6 +50,19 @@ test('a saved plan with no changes applies as nothing, by the command that it pr
   const { stderr } = await p.kplan('-b', bootstrap, '--out', 'plan.json');
   const words = /To apply it: kapply (.*)/.exec(stderr)?.[1].split(' ') ?? [];
   expect(await p.kapply(...words)).toMatchObject({ status: 0, stdout: expect.stringContaining('No changes.') });
+});
+
+test('a plan that kept drift still agrees with its files, and remembers its throttle', async () => {
+  const [drifted, added] = ['drifted', 'added'].map(uniqueName);
+  await kafka.createTopics([{ name: drifted, config: { 'flush.ms': 1 } }]);
+  const p = project(bootstrap, `topics:\n  ${drifted}:\n`);
+  gitRepository(p.cwd).commit();
+  p.declare(`topics:\n  ${drifted}:\n  ${added}:\n`);
+  await p.kplan('--base', 'HEAD', '--keep-drift', '--throttle', 'unlimited', '--out', 'plan.json');
+  expect(JSON.parse(readFileSync(join(p.cwd, 'plan.json'), 'utf8')).recheck.throttle).toBe('unlimited');
+  const { status, json } = await p.apply('--plan', 'plan.json', 'kafka.yaml');
+  expect([status, json.changes]).toMatchObject([0, [{ name: added, status: 'applied' }]]);
+  expect(await kafka.topicOverrides(drifted)).toEqual({ 'flush.ms': '1' });
 });
 
 test('a change to what the plan changes makes it stale, and nothing is applied', async () => {
