@@ -1,4 +1,4 @@
-import { dirname, resolve } from 'node:path';
+import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import type { SecretRef } from '../model/desired.ts';
 import { error } from '../model/finding.ts';
 import type { Finding } from '../model/plan.ts';
@@ -119,7 +119,9 @@ export class Reader {
   private reference(kind: string, target: string, origin: Origin): string | undefined {
     const filled = this.fill(target, origin);
     if (filled === undefined) return undefined;
-    return `\${${kind}:${kind === 'file' ? this.path(filled, origin) : filled}}`;
+    // From the working folder, so that a saved plan finds the file in another checkout too.
+    const place = kind === 'file' && !isAbsolute(filled) ? relative('', this.path(filled, origin)) : filled;
+    return `\${${kind}:${place}}`;
   }
 
   private fill(text: string, origin: Origin, secrets?: (reference: string) => string): string | undefined {

@@ -73,7 +73,7 @@ export class SettingsReader {
     const unset = isNull(node);
     switch (field) {
       case 'config':
-        settings.config = this.configs.overlay(settings.config, node);
+        settings.config = unset && !isBlank(node) ? NO_SETTINGS.config : this.configs.overlay(settings.config, node);
         break;
       case 'partitions':
       case 'replicationFactor': {

@@ -264,3 +264,10 @@ describe('variables', () => {
     expect(values(desired.brokers.get(1)?.config)).toEqual({ 'ssl.key.password': { secret: '${file:/repo/dev.txt}' } });
   });
 });
+
+it('a null config unsets all that a profile gave, and a blank one nothing', async () => {
+  const { desired } = await declare(
+    'profiles: {default: {config: {flush.ms: 1}}}\ntopics:\n  a: {config: null}\n  b:\n    config:\n',
+  );
+  expect(['a', 'b'].map((name) => values(desired.topics.get(name)?.config))).toEqual([{}, { 'flush.ms': '1' }]);
+});

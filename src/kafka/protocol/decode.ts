@@ -4,10 +4,13 @@ import { ApiVersions } from './session.ts';
 
 export class MalformedError extends Error {}
 
+const SIFTED_KEPT = 8;
+
 class Decoder {
   private readonly bytes: Buffer;
   private readonly view: DataView;
   private readonly flexible: boolean;
+  private readonly sifted: { node: Node; length: number; bytes: Buffer; value: unknown }[] = [];
   position: number;
 
   constructor(bytes: Buffer, flexible: boolean, position = 0) {
@@ -88,7 +91,7 @@ class Decoder {
     if (length < 0) return null;
     if (node.type === 'string') return this.bytes.toString('utf8', this.take(length), this.position);
     if (node.type === 'bytes') return this.bytes.subarray(this.take(length), this.position);
-    return node.sieve ? this.sift(node, length) : this.elements(node, length);
+    return node.sieve ? this.siftOnce(node, length) : this.elements(node, length);
   }
 
   private fixed(node: Node, at: number): unknown {
@@ -128,6 +131,22 @@ class Decoder {
     const elements = [];
     for (let index = 0; index < length; index++) elements.push(this.read(node.children[0] as Node));
     return elements;
+  }
+
+  /** Topics of one profile are described by the very same bytes, and comparing those is far quicker than reading them. */
+  private siftOnce(node: Node, length: number): unknown {
+    const start = this.position;
+    for (const seen of this.sifted) {
+      const end = start + seen.bytes.length;
+      const fits = seen.node === node && seen.length === length && end <= this.bytes.length;
+      if (!fits || seen.bytes.compare(this.bytes, start, end) !== 0) continue;
+      this.position = end;
+      return seen.value;
+    }
+    const value = this.sift(node, length);
+    if (this.sifted.unshift({ node, length, bytes: this.bytes.subarray(start, this.position), value }) > SIFTED_KEPT)
+      this.sifted.pop();
+    return value;
   }
 
   private sift(node: Node, length: number): unknown {
