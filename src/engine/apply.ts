@@ -7,7 +7,7 @@ import { newLosses } from './last-look.ts';
 import { Ledger } from './ledger.ts';
 import { runMoves } from './moves.ts';
 import type { Planned } from './plan.ts';
-import { readBack, unaskedOverrides, untilInterrupted } from './read-back.ts';
+import { acceptRepeats, readBack, unaskedOverrides, untilInterrupted } from './read-back.ts';
 import { dryRun, preflight } from './validation.ts';
 
 const PATIENCE_MS = 30_000;
@@ -138,7 +138,7 @@ async function runPhase(run: Run, phase: Phase, steps: readonly Step[]): Promise
       }),
     ),
   );
-  const made = ledger.record(steps, results);
+  const made = ledger.record(steps, await acceptRepeats(cluster, steps, results).catch(() => results));
   options.onProgress?.({ phase, doing: 'reading', done: made.length, total: steps.length });
   await failing(ledger, changesOf(made), 'Kafka accepted the change, but it cannot be read back', () =>
     untilInterrupted(unconfirmed(run, phase, made), options.signal),

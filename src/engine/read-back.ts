@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { diffAll, needsToView, PLAIN_DIFF, viewsOf } from '../kinds/index.ts';
-import type { Broker, ClusterInfo, ClusterReader } from '../model/cluster.ts';
+import type { Broker, ClusterInfo, ClusterReader, WriteResult } from '../model/cluster.ts';
 import type { Desired } from '../model/desired.ts';
 import { CONFIG, fieldsUnder } from '../model/fields.ts';
+import type { Step } from '../model/kind.ts';
 import { known, UNREAD } from '../model/known.ts';
 import type { Change } from '../model/plan.ts';
 import { blankState, type State } from '../model/state.ts';
@@ -15,6 +16,9 @@ const FIRST_PAUSE_MS = 4;
 const LONGEST_PAUSE_MS = 400;
 /** Whatever sent a signal is likely to follow it with a kill, and the report must be out by then. */
 const AFTER_INTERRUPT_MS = 5000;
+/** How Kafka refuses to do a thing twice. */
+const REPEATS = ['TOPIC_ALREADY_EXISTS', 'INVALID_PARTITIONS', 'UNKNOWN_TOPIC_ID', 'RESOURCE_NOT_FOUND'];
+const REPEAT_PATIENCE_MS = 3000;
 const IGNORE_ADVICE = 'If the service ignores, rewrites or adds this key, list it under manage.ignoreConfig';
 
 export interface ReadBackOptions {
@@ -72,6 +76,33 @@ export async function readBack(
     info.brokers.map((broker) => waitForBroker(reader, info, broker, expected, options)),
   );
   return new Map(unseen.flatMap((byChange) => [...byChange]));
+}
+
+/**
+ * The last request of a killed run can land after its rerun has planned, and so can that of a second apply. A step that
+ * Kafka refused as a repeat is done if the brokers show just what it was for.
+ */
+export async function acceptRepeats(
+  reader: ClusterReader,
+  steps: readonly Step[],
+  results: readonly WriteResult[],
+): Promise<WriteResult[]> {
+  const parts = steps.map(({ change, paths }, index): Change | undefined => {
+    const result = results[index];
+    if (result?.status !== 'failed' || !REPEATS.includes(result.error)) return undefined;
+    // Without the id, a deletion counts only if no topic has the name.
+    return { ...change, id: undefined, fields: change.fields.filter(({ path }) => paths?.includes(path) ?? true) };
+  });
+  const options = { patienceMs: REPEAT_PATIENCE_MS, mayBeRefused: false };
+  const unseen = await readBack(
+    reader,
+    parts.flatMap((part) => part ?? []),
+    options,
+  );
+  return results.map((result, index) => {
+    const part = parts[index];
+    return part && !unseen.has(part) ? { status: 'done' } : result;
+  });
 }
 
 /** A read-back can last minutes where a broker stalls or throttles, so an interrupt leaves it only a moment. */

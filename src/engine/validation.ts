@@ -41,6 +41,8 @@ export async function preflight(
   for (const [index, [shape, { change }]] of [...shapes].entries()) {
     const result = results[index];
     if (result?.status !== 'failed' || (gainsAccess && result.error.endsWith('AUTHORIZATION_FAILED'))) continue;
+    // It may be just as planned, which its own step finds out.
+    if (result.error === 'TOPIC_ALREADY_EXISTS') continue;
     ledger.failed(change, result.message);
     if (result.error === 'INVALID_CONFIG') refusals.set(shape, result.message);
   }

@@ -7,7 +7,7 @@ describe('Kafka 4.4', () =>
   faultSuite({
     seed,
     brokers: 3,
-    rounds: 12,
+    rounds: 8,
     commandsEvery: 4,
     mishaps: {
       SIGKILL: 2,

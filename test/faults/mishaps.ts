@@ -10,7 +10,7 @@ export type Mishap = (bed: Bed, turn: Turn, dice: Dice) => Promise<string[] | un
 
 const IMPATIENT = [...ALLOW, '--timeout', '1s'];
 
-/** The last few writes are left out, since a turn may have fewer than the one before. */
+/** Any but the last phase's two, so that something is always left to do. */
 const someWrite = ({ writes, from }: Turn, dice: Dice) => from(dice.below(writes - 2));
 
 /** Acts on the first request that `reached` holds for, which waits meanwhile. */
@@ -29,8 +29,12 @@ const kill: Mishap = async (bed, turn, dice) => {
   if (saved) expect((await bed.plan([...ALLOW, '--out', 'plan.json'])).status).toBe(0);
   const args = saved ? ['--plan', 'plan.json'] : ALLOW;
   const { child, result } = bed.apply(args);
-  const delay = dice.below(25);
-  once(bed, someWrite(turn, dice), async () => void setTimeout(() => child.kill('SIGKILL'), delay));
+  const [delay, reached, last] = [dice.below(25), someWrite(turn, dice), turn.from(turn.writes - 1)];
+  bed.proxy.onRequest = (request) => {
+    if (reached(request)) setTimeout(() => child.kill('SIGKILL'), delay);
+    if (last(request)) child.kill('SIGKILL');
+    return undefined;
+  };
   expect((await result).signal).toBe('SIGKILL');
   return args;
 };

@@ -8,6 +8,7 @@ import type { Bed } from './bed.ts';
 import { toYaml } from './declaration.ts';
 
 const LIST_OFFSETS = 2;
+const CREATE_TOPICS = 19;
 const DESCRIBE_CONFIGS = 32;
 const ALTER_CONFIGS = 44;
 
@@ -93,6 +94,21 @@ export function promiseTests(bed: () => Bed) {
     expect(json.changes.map((change) => change.status)).toEqual(['applied', 'failed']);
     expect(json.changes[1].error).toContain('destroys up to 5 records');
     expect(await java.consume('own.idle')).toHaveLength(5);
+  });
+
+  test.each([
+    [2, 'applied'],
+    [3, 'failed'],
+  ])('a topic for 2 partitions that appears with %i just before its creation is %s', async (partitions, status) => {
+    await scene({ name: 'own.a' });
+    const { proxy, java } = bed();
+    bed().declare({ topics: { 'own.raced': { partitions: 2 } } });
+    proxy.onRequest = async ({ apiKey }) => {
+      if (apiKey !== CREATE_TOPICS) return;
+      proxy.onRequest = () => undefined;
+      await java.createTopics([{ name: 'own.raced', partitions }]);
+    };
+    expect((await bed().apply().result).json.changes).toMatchObject([{ status }]);
   });
 
   test('what a principal may not see, or gets no answer about, is not taken as absent or empty', async () => {

@@ -4,11 +4,15 @@ import { type Bed, RECORD_AGE_MS, WRITE_APIS } from './bed.ts';
 import type { Declaration } from './declaration.ts';
 import { keeps, keyOf, type Snapshot } from './snapshot.ts';
 
+const ELECT_LEADERS = 43;
 const ARCHIVE = 'own.archive';
 const BUSY = 'own.busy';
 const ARCHIVED = Array.from({ length: 300 }, (_, index) => index % 3);
 /** No loss of records or of availability is allowed. */
 export const ALLOW = ['--allow', 'access-loss'];
+
+/** Elections are left out, since how often they are tried depends on timing. */
+const isCounted = ({ apiKey }: ProxiedRequest) => WRITE_APIS.has(apiKey) && apiKey !== ELECT_LEADERS;
 
 /**
  * Each turn undoes the one before it, and has a change of every kind. The archive's 30 days pass between the topic and
@@ -49,7 +53,7 @@ function declarationOf(turn: number): Declaration {
 
 /** One apply, to be run into a fault. */
 export interface Turn {
-  /** About how many writing requests it sends if nothing goes wrong. */
+  /** How many writing requests it sends if nothing goes wrong. */
   writes: number;
   /** Whether the request is that write, or comes after it. Ask once about every request. */
   from(write: number): (request: ProxiedRequest) => boolean;
@@ -60,7 +64,8 @@ export interface Turn {
 /** Applies that go back and forth on a cluster that holds records, each of which must converge whatever befalls it. */
 export class Seesaw {
   private turn = 1;
-  private writes = 0;
+  /** Of an even turn and of an odd one. */
+  private readonly writes: number[] = [];
   private producer!: Awaited<ReturnType<Witness['startProducer']>>;
 
   private constructor(private readonly bed: Bed) {}
@@ -72,11 +77,13 @@ export class Seesaw {
     await seesaw.rerun(ALLOW);
     await bed.storeOldRecords(ARCHIVE, ARCHIVED);
     seesaw.producer = await bed.java.startProducer(BUSY, 50);
-    await seesaw.survive(undefined, async () => {
-      bed.proxy.requests = [];
-      await seesaw.rerun(ALLOW);
-      seesaw.writes = bed.proxy.requests.filter(({ apiKey }) => WRITE_APIS.has(apiKey)).length;
-    });
+    for (const parity of [0, 1]) {
+      await seesaw.survive(undefined, async () => {
+        bed.proxy.requests = [];
+        await seesaw.rerun(ALLOW);
+        seesaw.writes[parity] = bed.proxy.requests.filter(isCounted).length;
+      });
+    }
     return seesaw;
   }
 
@@ -88,11 +95,11 @@ export class Seesaw {
     const wanted = bed.expected(before, declaration);
     bed.declare(declaration);
     const args = await suffer({
-      writes: this.writes,
+      writes: this.writes[this.turn % 2],
       from(write) {
         let seen = 0;
-        return ({ apiKey }) => {
-          if (WRITE_APIS.has(apiKey)) seen++;
+        return (request) => {
+          if (isCounted(request)) seen++;
           return seen > write;
         };
       },
