@@ -1,3 +1,4 @@
+import { relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { chooseCluster } from '../../src/manifest/index.ts';
 import { sourceOf } from '../../src/model/source.ts';
@@ -255,13 +256,15 @@ describe('variables', () => {
     expect(findings).toMatchObject([{ level: 'error', message: expect.stringContaining(message) }]);
   });
 
-  it('leave a secret unread, with its path made absolute', async () => {
+  it('leave a secret unread, with its path from the working folder', async () => {
     const { desired } = await declare(
       { 'kafka/a.yaml': 'brokers: {1: {ssl.key.password: "${file:../${env}.txt}"}}' },
       undefined,
       { env: 'dev' },
     );
-    expect(values(desired.brokers.get(1)?.config)).toEqual({ 'ssl.key.password': { secret: '${file:/repo/dev.txt}' } });
+    expect(values(desired.brokers.get(1)?.config)).toEqual({
+      'ssl.key.password': { secret: `\${file:${relative(process.cwd(), '/repo/dev.txt')}}` },
+    });
   });
 });
 
