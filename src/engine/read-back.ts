@@ -5,7 +5,7 @@ import type { Broker, ClusterInfo, ClusterReader, WriteResult } from '../model/c
 import type { Desired } from '../model/desired.ts';
 import { CONFIG, fieldsUnder } from '../model/fields.ts';
 import type { Step } from '../model/kind.ts';
-import { known, UNREAD } from '../model/known.ts';
+import { ifKnown, known, UNREAD } from '../model/known.ts';
 import type { Change } from '../model/plan.ts';
 import { blankState, type State } from '../model/state.ts';
 import { listOf } from '../model/words.ts';
@@ -99,9 +99,13 @@ export async function acceptRepeats(
     parts.flatMap((part) => part ?? []),
     options,
   );
+  const raced = steps.flatMap(({ write }, index) => (parts[index] && write.op === 'create-topic' ? write.topic : []));
+  const overrides = raced.length > 0 ? (await reader.topicOverrides(raced)).byTopic : undefined;
   return results.map((result, index) => {
-    const part = parts[index];
-    return part && !unseen.has(part) ? { status: 'done' } : result;
+    const [part, write] = [parts[index], steps[index]?.write];
+    if (!part || unseen.has(part)) return result;
+    const hasMore = write?.op === 'create-topic' && ifKnown(overrides?.get(write.topic))?.size !== write.config.size;
+    return hasMore ? result : { status: 'done' };
   });
 }
 

@@ -25,6 +25,11 @@ export const SECRET = 'secret-5d81c0';
 export const RECORD_AGE_MS = 10 * 86_400_000;
 /** CreateTopics, DeleteTopics, the ACL writes, and every Alter, Elect and CreatePartitions request. */
 export const WRITE_APIS = new Set([19, 20, 30, 31, 33, 37, 43, 44, 45, 49, 51]);
+/**
+ * A restarted broker forgets every SCRAM user if the first one in its hash table is one that was deleted. This name
+ * hashes to the first place, and is never deleted.
+ */
+const FIRST_USER = 'theirs-28';
 /** A run that takes longer has hung. */
 const LONGEST_RUN_MS = 180_000;
 const OUR_LINES = /^$|^[A-Z][\w' .]+: [\d,]+ of [\d,]+|^Stopping after the batch|^Saved the plan/;
@@ -106,6 +111,7 @@ export class Bed {
     const config = { 'retention.ms': -1, 'cleanup.policy': 'delete', 'min.insync.replicas': 1 };
     await this.java.createAcls(USERS.flatMap(aclsOf));
     await this.java.alterQuota({ user: 'theirs' }, { producer_byte_rate: 1000 });
+    await this.java.setScramUser(FIRST_USER, SECRET);
     await this.java.createTopics(BYSTANDERS.map((name) => ({ name, config })));
     return this;
   }
