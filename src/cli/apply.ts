@@ -89,7 +89,7 @@ async function present(plan: Plan, flags: ApplyFlags): Promise<number | undefine
   const refused = isRefused(plan);
   if (streams(flags)) await printPlan(plan, flags);
   if (!refused && plan.changes.length > 0) return undefined;
-  if (!streams(flags)) await printPlan(refusal(plan), flags);
+  if (!streams(flags)) await printPlan({ ...refusal(plan), command: flags.dryRun ? 'dry-run' : 'apply' }, flags);
   return refused ? 1 : 0;
 }
 

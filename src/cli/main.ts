@@ -26,7 +26,8 @@ async function report(cause: unknown, program: Command, words: readonly string[]
     word === '--format' ? words[index + 1] : word.startsWith('--format=') ? word.slice(9) : [],
   );
   const format = FORMATS.find((name) => name === typed.at(-1)) ?? 'text';
-  const command = program.name() === 'kapply' ? 'apply' : (REPORTS.find((name) => name === program.args[0]) ?? 'plan');
+  const applying = words.includes('--dry-run') ? 'dry-run' : 'apply';
+  const command = program.name() === 'kapply' ? applying : (REPORTS.find((name) => name === program.args[0]) ?? 'plan');
   const flags = { format, color: !words.includes('--no-color') };
   await printPlan(
     makePlan(command, [], findingsOf(cause, program)),
