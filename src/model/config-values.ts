@@ -124,10 +124,29 @@ export function parseValue(key: string, written: string, type?: ConfigType): Par
   }
 }
 
-/** A live value in the spelling that `parseValue` gives. One that kplan cannot parse stays as it is. */
-export function canonicalValue(key: string, text: string, type?: ConfigType): string {
+const REMEMBERED_VALUES = 2000;
+
+/** Thousands of topics share a few values. */
+function remembering(convert: (key: string, text: string) => string): typeof convert {
+  const results = new Map<string, string>();
+  return (key, text) => {
+    const pair = `${key}\0${text}`;
+    if (results.size > REMEMBERED_VALUES) results.clear();
+    if (!results.has(pair)) results.set(pair, convert(key, text));
+    return results.get(pair) as string;
+  };
+}
+
+function respell(key: string, text: string, type?: ConfigType): string {
   const parsed = parseValue(key, text, type);
   return 'value' in parsed ? parsed.value : text;
+}
+
+const respellUntyped = remembering(respell);
+
+/** A live value in the spelling that `parseValue` gives. One that kplan cannot parse stays as it is. */
+export function canonicalValue(key: string, text: string, type?: ConfigType): string {
+  return type ? respell(key, text, type) : respellUntyped(key, text);
 }
 
 /** A vendor's key has no known type, so `TRUE` equals `true` and `0.50` equals `0.5` there too. */
@@ -139,7 +158,7 @@ export function sameValue(key: string, left: string, right: string, type?: Confi
 }
 
 /** In the units that files use; parsing the result gives the value back. */
-export function formatConfigValue(key: string, value: string): string {
+export const formatConfigValue: (key: string, value: string) => string = remembering((key, value) => {
   if (value === '-1' && /retention\.(ms|bytes)$/.test(key)) return 'unlimited';
   return /^[1-9]\d{0,18}$/.test(value) ? quantityOf(key).format(BigInt(value)) : value;
-}
+});

@@ -12,8 +12,9 @@ export function fieldAt(change: Change | undefined, path: string): Field | undef
 
 /** The fields below a prefix, by the rest of their path. */
 export function fieldsUnder(prefix: string, fields: readonly Field[]): Map<string, Field> {
-  const under = fields.filter((field) => field.path.startsWith(prefix));
-  return new Map(under.map((field) => [field.path.slice(prefix.length), field]));
+  const under = new Map<string, Field>();
+  for (const field of fields) if (field.path.startsWith(prefix)) under.set(field.path.slice(prefix.length), field);
+  return under;
 }
 
 /** A config as it is once these fields are applied to it. */
