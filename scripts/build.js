@@ -56,7 +56,7 @@ const commonJs = {
   ...common,
   format: 'cjs',
   plugins: [dropUnused, keepRareApart],
-  minifyWhitespace: true,
+  minify: true,
   supported: { 'dynamic-import': false },
 };
 

@@ -15,7 +15,7 @@ for (const folder of ['model', 'manifest']) mkdirSync(`${root}src/${folder}/gene
 for (const file of readdirSync(`${root}schemas`)) {
   const name = file.replace('.schema.json', '');
   const schema = JSON.parse(readFileSync(`${root}schemas/${file}`, 'utf8'));
-  const ajv = new Ajv({ allErrors: true, allowUnionTypes: true, code: { source: true } });
+  const ajv = new Ajv({ allErrors: true, allowUnionTypes: true, inlineRefs: false, code: { source: true } });
   // Ajv copies all earlier errors for each new one, which takes quadratic time on a large, faulty file.
   const code = standaloneCode(ajv, ajv.compile(schema)).replace(
     /vErrors\.concat\((\w+\.errors)\)/g,

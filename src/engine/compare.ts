@@ -30,7 +30,11 @@ async function readAndDiff(
 ): Promise<Comparison> {
   const first = await readState(reader, needsOf(desired, options), previous);
   const rough = diffAll(desired, first, options);
-  const state = rough.changes.length > 0 ? await readState(reader, needsToJudge(rough.changes), first) : first;
+  if (rough.changes.length === 0) return { state: first, ...rough };
+  const needs = needsToJudge(rough.changes);
+  // Drift judges no losses, so it needs the brokers' configs only where replicas or defaults are in play.
+  const brokerConfigs = needs.brokerConfigs && (!options.listUndeclared || needs.topicList);
+  const state = await readState(reader, { ...needs, brokerConfigs }, first);
   return { state, ...(state === first ? rough : diffAll(desired, state, options)) };
 }
 

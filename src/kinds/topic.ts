@@ -14,9 +14,6 @@ import { replicaNeeds, unfinishedMove } from './replicas.ts';
 import { diffTopics, isUndeclared, listsUndeclared } from './topic-diff.ts';
 import { numberAfter, topicSteps } from './topic-steps.ts';
 
-/** Past this, reading the brokers' configs in case of a change costs less than a second diff would. */
-const MANY_TOPICS = 2000;
-
 function needsFor(changes: readonly Change[]): Needs {
   const reshapes = changes.some(
     ({ action, fields }) => action === 'create' || fields.some(({ path }) => !path.startsWith(CONFIG)),
@@ -130,7 +127,7 @@ export const topicKind: Kind = {
         topics: [...desired.topics.keys()].filter((name) => !topicNameProblem(name)),
         topicList: listsUndeclared(desired, options),
         // A rule may look at inherited values.
-        brokerConfigs: Boolean(desired.policy?.rules.length) || desired.topics.size > MANY_TOPICS,
+        brokerConfigs: Boolean(desired.policy?.rules.length),
       },
       replicaNeeds(desired, options),
     ]),

@@ -97,6 +97,7 @@ export function listBeforeMove(list: string | undefined): string | null {
 
 /** The records that a move of kplan's left on a topic, if any. */
 export function recordsOn(overrides: Config | null | undefined): MoveRecord[] {
+  if (!THROTTLE_SIDES.some(({ list }) => overrides?.has(list))) return [];
   return THROTTLE_SIDES.flatMap(({ list }) => readRecord(overrides?.get(list)) ?? []);
 }
 

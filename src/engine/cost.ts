@@ -1,0 +1,57 @@
+import { COST_CHECKS, RISK_CHECKS } from '../checks/cost.ts';
+import { foldWarnings } from '../checks/fold.ts';
+import { stepsOf } from '../kinds/index.ts';
+import type { CheckContext } from '../model/check.ts';
+import type { ClusterReader } from '../model/cluster.ts';
+import { topicChanges } from '../model/fields.ts';
+import { error, KplanError } from '../model/finding.ts';
+import type { Step } from '../model/kind.ts';
+import type { Finding } from '../model/plan.ts';
+import { touchedTopics } from '../model/touched.ts';
+import { judgeRisks } from './measure.ts';
+import { describeMoves } from './move-cost.ts';
+
+export interface AssessOptions {
+  readonly now: number;
+  /** Bytes a second, for the time that replica moves would take. */
+  readonly throttle?: number;
+}
+
+/** An API is required only when a step needs it. */
+async function obstacles(reader: ClusterReader, { before, changes, applyAs }: CheckContext): Promise<Finding[]> {
+  let steps: Step[];
+  try {
+    steps = stepsOf({ before, changes, applyAs, secret: () => '' });
+  } catch (cause) {
+    if (cause instanceof KplanError) return cause.findings;
+    throw cause;
+  }
+  const examples = [...new Map(steps.map((step) => [step.write.op, step])).values()];
+  const support = await Promise.all(examples.map(({ write }) => reader.supports(write.op)));
+  return examples.flatMap(({ change: { kind, name, source } }, index) => {
+    const gap = support[index];
+    if (!gap || gap.known) return [];
+    const hint = "Make the change with the service's own tools, and declare the result";
+    const code = gap.why === 'unsupported' ? 'unsupported' : 'connection';
+    return [error(code, `This cluster cannot take the change: ${gap.detail}`, { kind, resource: name, source, hint })];
+  });
+}
+
+/** What the changes would cost, and what stands in their way. Without a reader, nothing is measured. */
+export async function costOf(
+  context: CheckContext,
+  reader: ClusterReader | undefined,
+  options: AssessOptions,
+): Promise<Finding[]> {
+  const { before, after, changes } = context;
+  const touched = touchedTopics(context);
+  const risks = RISK_CHECKS.flatMap((check) => check(context, touched));
+  const measured = await Promise.all([
+    judgeRisks(risks, reader, options.now),
+    reader ? obstacles(reader, context) : [],
+    reader ? describeMoves(reader, before, after, [...changes], options.throttle) : [],
+  ]);
+  const changed = topicChanges(changes);
+  const findings = [...measured.flat(), ...COST_CHECKS.flatMap((check) => check(context))];
+  return foldWarnings(findings, ({ resource }) => !changed.has(resource ?? ''));
+}
