@@ -44,7 +44,9 @@ async function addAll(reader: ClusterReader, topics: Topics): Promise<Known<true
 
 /** A deny ACL hides a topic from the list, but not from the brokers' account of their disks. */
 async function addHidden(reader: ClusterReader, topics: Topics): Promise<Known<true>> {
-  const onDisk = [...(ifKnown(await reader.sizes(null))?.keys() ?? [])];
+  const sizes = await reader.sizes(null);
+  if (!sizes.known) return sizes.why === 'unsupported' ? known(true) : sizes;
+  const onDisk = [...sizes.value.keys()];
   await addByName(reader, onDisk, topics);
   return onDisk.map((name) => topics.get(name)).find((read) => read?.known === false) ?? known(true);
 }

@@ -341,6 +341,28 @@ describe('secrets', () => {
   });
 });
 
+test('a lower default blocks while a deny may hide a topic that inherits it', async () => {
+  const [user, topic] = ['partial', 'denied'].map(uniqueName);
+  const onCluster = (operation: string) => acl(user, operation, 'kafka-cluster', { resourceType: 'CLUSTER' });
+  await admin.createTopics([{ name: topic }]);
+  await createLogin(user);
+  const grants = [acl(user, 'DESCRIBE', '*'), acl(user, 'DESCRIBE_CONFIGS', '*'), onCluster('DESCRIBE_CONFIGS')];
+  const deny = acl(user, 'DESCRIBE', topic, { permission: 'DENY' });
+  await admin.createAcls([...grants, deny]);
+  const sasl = `sasl: {mechanism: scram-sha-512, username: ${user}, password: "\${env:LOGIN}"}`;
+  const repo = repository(`clusters: {main: {bootstrap: "${cluster.addresses('SASL')}", ${sasl}}}
+brokerDefaults: {log.retention.ms: 6d}`);
+  const blocksFor = (missing: string) =>
+    eventually(async () => {
+      const unseen = refusals(await repo.plan()).find(({ resource }) => resource === 'brokerDefaults');
+      expect(unseen).toMatchObject({ code: 'data-loss', details: [expect.stringContaining(missing)] });
+    });
+  await blocksFor('Describe on the cluster');
+  await admin.createAcls([onCluster('DESCRIBE')]);
+  await blocksFor(`Describe on topic ${topic}`);
+  await admin.deleteAcls([...grants, deny, onCluster('DESCRIBE')]);
+});
+
 test('without an authorizer, topics make no access request, and grants get a clear error', async () => {
   const topic = uniqueName('access');
   const proxy = await KafkaProxy.start(sharedCluster());
