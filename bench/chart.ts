@@ -2,7 +2,7 @@ import type { Timing } from './race.ts';
 import type { Outcome } from './scenario.ts';
 
 const COLUMNS = 3;
-const PANEL_WIDTH = 320;
+const PANEL_WIDTH = 345;
 const LABEL_WIDTH = 92;
 const BAR_WIDTH = 130;
 const ROW = 18;
