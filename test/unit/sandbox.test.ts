@@ -7,6 +7,7 @@ import { findJava, isRunning } from '../../src/sandbox/java.ts';
 import { layOut, serverProperties } from '../../src/sandbox/layout.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { startSandbox } from '../../src/sandbox/start.ts';
+import { eventually } from '../support/eventually.ts';
 import { tempFolder } from '../support/index.ts';
 
 const saying = (message: RegExp, hint = /./) => ({
@@ -90,6 +91,8 @@ test.each([
 test('stop spares another process that has taken the id of a broker', async () => {
   const bystander = spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000) // bystander']);
   onTestFinished(() => void bystander.kill());
+  // A new process has no command line for its first moments.
+  await eventually(() => isRunning(bystander.pid, 'bystander'));
   const brokers = (await layOut({ brokers: 1 })).map((broker) => ({ ...broker, pid: bystander.pid }));
   await new Sandbox(tempFolder(), { clusterId: 'gone', kafkaVersion: '4.4.0', java: [], brokers }).stop();
   expect(await isRunning(bystander.pid, 'bystander')).toBe(true);
