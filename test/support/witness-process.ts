@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { cacheFolder, DEFAULT_KAFKA_VERSION, kafkaJars } from '../../src/sandbox/jars.ts';
@@ -18,8 +18,11 @@ async function compile(java: string, classpath: string) {
   if (existsSync(classes)) return classes;
   mkdirSync(cacheFolder(process.env), { recursive: true });
   const partial = mkdtempSync(`${classes}.partial-`);
+  // Only the launchers expand a * in a class path, and the compiler runs here as a module.
+  const folder = dirname(classpath);
+  const jars = readdirSync(folder).map((jar) => join(folder, jar));
   try {
-    await run(java, [...JAVAC, '-cp', classpath, '-d', partial, ...sources]);
+    await run(java, [...JAVAC, '-cp', jars.join(delimiter), '-d', partial, ...sources]);
     if (!existsSync(classes)) renameSync(partial, classes);
   } finally {
     rmSync(partial, { recursive: true, force: true });
