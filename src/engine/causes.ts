@@ -1,5 +1,4 @@
-import { formatConfigValue } from '../model/config-values.ts';
-import { CONFIG, changeKey, REPLICAS } from '../model/fields.ts';
+import { CONFIG, changeKey, inWords, REPLICAS } from '../model/fields.ts';
 import { note } from '../model/finding.ts';
 import type { Diff } from '../model/kind.ts';
 import type { Change, Field, Finding } from '../model/plan.ts';
@@ -49,8 +48,7 @@ export function markCauses(changes: readonly Change[], baseChanges: readonly Cha
 }
 
 function describeKept({ path, before, after }: Field): string {
-  const key = path.startsWith(CONFIG) ? path.slice(CONFIG.length) : path;
-  const [live, declared] = [before, after].map((value) => (value === null ? 'unset' : formatConfigValue(key, value)));
+  const [key, live, declared] = inWords(path, before, after);
   return `${key} is ${live} (declared: ${declared})`;
 }
 

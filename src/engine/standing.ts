@@ -1,5 +1,4 @@
-import { formatConfigValue } from '../model/config-values.ts';
-import { CONFIG } from '../model/fields.ts';
+import { inWords } from '../model/fields.ts';
 import type { Change, Field } from '../model/plan.ts';
 
 type Values = ReadonlyMap<string, string> | null;
@@ -11,10 +10,7 @@ export type Standing =
   | { readonly is: 'stale'; readonly why: string };
 
 function differs(field: Field, values: ReadonlyMap<string, string>, expected: string | null): string {
-  const key = field.path.startsWith(CONFIG) ? field.path.slice(CONFIG.length) : field.path;
-  const [is, wanted] = [values.get(field.path) ?? null, expected].map((value) =>
-    value === null ? 'unset' : formatConfigValue(key, value),
-  );
+  const [key, is, wanted] = inWords(field.path, values.get(field.path) ?? null, expected);
   return `${key} is ${is}, not ${wanted}`;
 }
 

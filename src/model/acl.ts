@@ -1,4 +1,5 @@
 import { ACL_OPERATIONS, ACL_RESOURCE_TYPES, type Acl, type AclOperation, type AclResourceType } from './access.ts';
+import { groupBy } from './group-by.ts';
 
 /** The only name that Kafka accepts for the cluster resource. */
 export const CLUSTER_NAME = 'kafka-cluster';
@@ -74,7 +75,5 @@ export function listAt<K, V>(lists: Map<K, V[]>, key: K): V[] {
 }
 
 export function byPrincipal(acls: Iterable<Acl>): Map<string, Acl[]> {
-  const lists = new Map<string, Acl[]>();
-  for (const acl of acls) listAt(lists, acl.principal).push(acl);
-  return lists;
+  return groupBy(acls, ({ principal }) => principal);
 }

@@ -1,3 +1,4 @@
+import { formatConfigValue } from './config-values.ts';
 import type { Change, Field, Source } from './plan.ts';
 
 export const CONFIG = 'config.';
@@ -45,4 +46,10 @@ export function changeKey(change: Change): string {
 /** Spread into a finding that belongs to a change, to point it at the field's line. */
 export function about(change: Change, field?: Field): { kind: Change['kind']; resource: string; source?: Source } {
   return { kind: change.kind, resource: change.name, source: field?.source ?? change.source };
+}
+
+/** A field's name and some values of it, as a sentence spells them. */
+export function inWords(path: string, ...values: (string | null)[]): string[] {
+  const key = path.startsWith(CONFIG) ? path.slice(CONFIG.length) : path;
+  return [key, ...values.map((value) => (value === null ? 'unset' : formatConfigValue(key, value)))];
 }

@@ -1,5 +1,7 @@
 import type { Config, Partition, Reassignment } from './cluster.ts';
 import { MIN_ISR } from './effective.ts';
+import { groupBy } from './group-by.ts';
+import { targetOf } from './state.ts';
 
 /** Bytes a second, for each broker and direction. */
 export const DEFAULT_THROTTLE = 50 * 1024 * 1024;
@@ -130,18 +132,8 @@ export function without(brokers: readonly number[], others: readonly number[]): 
   return brokers.filter((broker) => !others.includes(broker));
 }
 
-export function targetOf({ replicas, removing }: Reassignment): number[] {
-  return without(replicas, removing);
-}
-
 export function byTopic<Item extends { readonly topic: string }>(items: Iterable<Item>): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(item.topic);
-    if (group) group.push(item);
-    else groups.set(item.topic, [item]);
-  }
-  return groups;
+  return groupBy(items, ({ topic }) => topic);
 }
 
 /** A topic's partitions as they will be once these reassignments of it finish. */

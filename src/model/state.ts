@@ -94,12 +94,15 @@ export function* existingTopics(state: State): Generator<TopicState> {
   for (const read of state.topics.values()) if (read.known && read.value) yield read.value;
 }
 
+export function targetOf({ replicas, removing }: Reassignment): number[] {
+  return replicas.filter((id) => !removing.includes(id));
+}
+
 /** The replicas that each moving partition will end on, by topic and partition. */
 export function targetsByTopic(reassignments: State['reassignments']): Map<string, Map<number, readonly number[]>> {
   const targets = new Map<string, Map<number, readonly number[]>>();
-  for (const { topic, partition, replicas, removing } of reassignments.known ? reassignments.value : []) {
-    const target = replicas.filter((id) => !removing.includes(id));
-    targets.set(topic, (targets.get(topic) ?? new Map()).set(partition, target));
+  for (const move of reassignments.known ? reassignments.value : []) {
+    targets.set(move.topic, (targets.get(move.topic) ?? new Map()).set(move.partition, targetOf(move)));
   }
   return targets;
 }

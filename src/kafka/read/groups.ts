@@ -1,7 +1,7 @@
 import type { Group, Listing } from '../../model/cluster.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { ifKnown, type Known, known, type Unknown, unknown } from '../../model/known.ts';
 import { byText } from '../../model/words.ts';
-import { groupBy } from '../batches.ts';
 import type { Link } from '../link.ts';
 import { permits } from '../protocol/access.ts';
 import { CODES } from '../protocol/errors.ts';

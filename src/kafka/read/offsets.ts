@@ -1,6 +1,7 @@
 import type { OffsetQuery } from '../../model/cluster.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { ifKnown, type Known, known, unknown } from '../../model/known.ts';
-import { chunks, groupBy } from '../batches.ts';
+import { chunks } from '../batches.ts';
 import { CODES } from '../protocol/errors.ts';
 import { ListOffsets } from '../protocol/topics.ts';
 import { backoffMs, pause } from '../timing.ts';

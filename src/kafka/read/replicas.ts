@@ -1,6 +1,6 @@
 import type { Reassignment, Replica, ReplicaSizes, TopicMetadata } from '../../model/cluster.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { type Known, known, mapKnown, type Unknown } from '../../model/known.ts';
-import { groupBy } from '../batches.ts';
 import { UnsupportedError } from '../failure.ts';
 import { permits } from '../protocol/access.ts';
 import { CODES } from '../protocol/errors.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../batches.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { CODES, type Outcome } from '../protocol/errors.ts';
 import { AlterPartitionReassignments, ElectLeaders } from '../protocol/replicas.ts';
 import { type Answer, matched, type Sender, type WriteOf } from './sender.ts';

@@ -1,5 +1,5 @@
 import type { Write, WriteOptions, WriteResult } from '../../model/cluster.ts';
-import { groupBy } from '../batches.ts';
+import { groupBy } from '../../model/group-by.ts';
 import type { Brokers } from '../brokers.ts';
 import { alterQuota, createAcl, deleteAcl, deleteScram, setScram } from './access.ts';
 import { alterBroker, alterTopic } from './configs.ts';
