@@ -1,10 +1,10 @@
 import type { Acl } from '../model/access.ts';
-import { listAt } from '../model/acl.ts';
 import { aclOf, takesAccess } from '../model/acl-change.ts';
 import { indexOf } from '../model/acl-index.ts';
 import { aclSentence, describeAction, describeResource, firstLines } from '../model/acl-words.ts';
 import type { Check, CheckContext } from '../model/check.ts';
 import { blocked, warning } from '../model/finding.ts';
+import { listAt } from '../model/group-by.ts';
 import { ifKnown } from '../model/known.ts';
 import type { Change, Finding } from '../model/plan.ts';
 import { count, listOf } from '../model/words.ts';

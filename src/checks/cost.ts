@@ -1,16 +1,24 @@
 import type { Check } from '../model/check.ts';
+import type { Change } from '../model/plan.ts';
 import type { RiskCheck } from '../model/risk.ts';
-import { checkAccessLoss } from './access-loss.ts';
 import { riskToAvailability } from './availability.ts';
 import { riskOfCuts } from './data-loss.ts';
 import { riskOfDeletion } from './deletion.ts';
-import { checkLockout } from './lockout.ts';
 import { riskOfGrowth } from './partitions.ts';
 import { checkProducers } from './producers.ts';
 import { checkUnseenTopics } from './unseen-topics.ts';
 
 /** What the changes would cost, as far as the state alone tells. */
-export const COST_CHECKS: readonly Check[] = [checkUnseenTopics, checkProducers, checkAccessLoss, checkLockout];
+export async function costChecksFor(changes: readonly Change[]): Promise<Check[]> {
+  const always = [checkUnseenTopics, checkProducers];
+  if (!changes.some(({ kind }) => kind === 'acl' || kind === 'scram')) return always;
+  // These take digests, and node:crypto is slow to load.
+  const [{ checkAccessLoss }, { checkLockout }] = await Promise.all([
+    import('./access-loss.ts'),
+    import('./lockout.ts'),
+  ]);
+  return [...always, checkAccessLoss, checkLockout];
+}
 
 /** What the changes would cost, where a topic must be measured first. */
 export const RISK_CHECKS: readonly RiskCheck[] = [riskOfDeletion, riskOfCuts, riskOfGrowth, riskToAvailability];

@@ -2,7 +2,7 @@ import { CONFIG } from '../model/fields.ts';
 import { blocked, warning } from '../model/finding.ts';
 import { ifKnown, unknown } from '../model/known.ts';
 import type { Finding } from '../model/plan.ts';
-import { type Cut, cutsBetween, hasPolicy, RETENTION_KEYS, type Route } from '../model/retention.ts';
+import { type Cut, cutsBetween, hasPolicy, keepsAlike, RETENTION_KEYS, type Route } from '../model/retention.ts';
 import { type Holdings, type Risk, type RiskCheck, recordsHeld } from '../model/risk.ts';
 import type { Touched } from '../model/touched.ts';
 import { exposureOf, isTiered } from './exposure.ts';
@@ -44,6 +44,7 @@ function judgeCut({ topic, about }: Touched, cut: Cut, holdings: Holdings): Find
 /** A replica that moves comes under the defaults of its new broker, which may keep less. */
 function cutsByMoving({ topic, next, before, after }: Touched): Cut[] {
   if (next.partitions.every((partition, index) => partition === topic.partitions[index])) return [];
+  if (keepsAlike(after)) return [];
   const ids = [...before.state.brokers.keys()];
   const routes = new Map<string, Route>();
   for (const [index, { replicas }] of topic.partitions.entries()) {

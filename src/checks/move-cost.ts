@@ -1,53 +1,47 @@
-import type { Partition, ReplicaSizes } from '../model/cluster.ts';
+import type { Partition, ReplicaSizes, TopicPartitions } from '../model/cluster.ts';
 import { effectiveMinIsr, MIN_ISR } from '../model/effective.ts';
 import { note, warning } from '../model/finding.ts';
+import { groupBy, listAt } from '../model/group-by.ts';
 import { ifKnown, type Known } from '../model/known.ts';
-import { byTopic, settled, without } from '../model/move-record.ts';
-import { placedBy } from '../model/placement-fields.ts';
+import { byTopic, hasAll, settled } from '../model/move-record.ts';
+import { type Placed, placedBy } from '../model/placement-fields.ts';
 import { Holdings, holdingsOf, Tally } from '../model/placement-tally.ts';
 import type { Change, Finding } from '../model/plan.ts';
-import { existingTopic, type State } from '../model/state.ts';
+import { existingTopic, type State, type TopicState } from '../model/state.ts';
 import { roughBytes } from '../model/units.ts';
 import { count, digits, listOf } from '../model/words.ts';
 
-export interface Move {
-  readonly topic: string;
-  readonly partition: number;
-  readonly now: Partition;
-  readonly target: readonly number[];
+/** The existing partitions of one topic whose replicas a plan alters. */
+export interface TopicMoves {
+  readonly topic: TopicState;
+  readonly count: number;
+  /** Those that get a new replica, by the leader that it is copied from. */
+  readonly copied: ReadonlyMap<number, readonly Placed[]>;
 }
 
-export interface PlannedMove extends Move {
-  /** The brokers that get a new replica. */
-  readonly copies: readonly number[];
-}
-
-/** The existing partitions whose replicas these changes alter. */
-export function movesOf(before: State, changes: readonly Change[]): PlannedMove[] {
-  const moves: PlannedMove[] = [];
-  for (const change of changes) {
+export function movesOf(before: State, changes: readonly Change[]): TopicMoves[] {
+  return changes.flatMap((change) => {
     const topic = change.kind === 'topic' ? existingTopic(before, change.name) : undefined;
-    if (!topic) continue;
-    for (const { partition, replicas } of placedBy(change)) {
-      const now = topic.partitions[partition];
-      if (now)
-        moves.push({ topic: topic.name, partition, now, target: replicas, copies: without(replicas, now.replicas) });
+    if (!topic) return [];
+    const { partitions } = topic;
+    const moves = placedBy(change).filter(({ partition }) => partition < partitions.length);
+    const copying = moves.filter(
+      ({ partition, replicas }) => !hasAll((partitions[partition] as Partition).replicas, replicas),
+    );
+    const copied = groupBy(copying, ({ partition }) => (partitions[partition] as Partition).leader);
+    return moves.length > 0 ? { topic, count: moves.length, copied } : [];
+  });
+}
+
+/** By broker, the logs that new replicas fetch from. */
+export function sourcesOf(moves: readonly TopicMoves[]): Map<number, TopicPartitions[]> {
+  const sources = new Map<number, TopicPartitions[]>();
+  for (const { topic, copied } of moves) {
+    for (const [leader, own] of copied) {
+      listAt(sources, leader).push({ topic: topic.name, partitions: own.map(({ partition }) => partition) });
     }
   }
-  return moves;
-}
-
-/** The size of the copy that new replicas fetch from. */
-export function sizeOf(
-  sizes: ReplicaSizes | undefined,
-  { topic, partition, now }: { topic: string; partition: number; now?: Partition },
-): number {
-  return (
-    sizes
-      ?.get(topic)
-      ?.get(partition)
-      ?.get(now?.leader ?? -1) ?? 0
-  );
+  return sources;
 }
 
 function roughTime(seconds: number): string {
@@ -98,39 +92,65 @@ function brokerLines(before: State, after: State): string[] {
 }
 
 /** A topic with fewer replicas than its minimum keeps the lower minimum while it is copied; see `Hold`. */
-function holdLines(after: State, moves: readonly PlannedMove[]): string[] {
-  const held = [...byTopic(moves)].filter(([name, own]) => {
+function holdLines(after: State, moves: readonly TopicMoves[]): string[] {
+  const held = moves.filter(({ topic: { name, partitions }, copied }) => {
     const topic = existingTopic(after, name);
     const minimum = (topic && ifKnown(effectiveMinIsr(after, topic.overrides))) ?? 1;
-    return own.some((move) => move.now.replicas.length < minimum && move.copies.length > 0);
+    const isShort = ({ partition }: Placed): boolean => (partitions[partition] as Partition).replicas.length < minimum;
+    return [...copied.values()].some((own) => own.some(isShort));
   });
   if (held.length === 0) return [];
-  const names = listOf(held.map(([name]) => name));
+  const names = listOf(held.map(({ topic }) => topic.name));
   return [`so that writes go on, ${MIN_ISR} is held at the old replica count during the move of ${names}`];
 }
 
-/** What the moves copy, how long the busiest broker takes over it, and what each broker holds afterwards. */
-export function moveCost(
-  before: State,
-  after: State,
-  moves: readonly PlannedMove[],
-  sizes: Known<ReplicaSizes>,
-  throttle: number,
-): Finding {
+/** `busiest` is the most bytes that one broker sends or receives. */
+function trafficOf(
+  moves: readonly TopicMoves[],
+  sizes: ReplicaSizes | undefined,
+): { copies: number; bytes: number; busiest: number } {
   const [sent, received] = [new Tally(), new Tally()];
-  let [copies, bytes, busiest] = [0, 0, 0];
-  for (const move of moves) {
-    const size = sizeOf(ifKnown(sizes), move);
-    for (const broker of move.copies) {
-      sent.add(move.now.leader, size);
-      received.add(broker, size);
-      busiest = Math.max(busiest, sent.of(move.now.leader), received.of(broker));
-      copies++;
-      bytes += size;
+  let [copies, bytes] = [0, 0];
+  for (const { topic, copied } of moves) {
+    for (const [leader, own] of copied) {
+      const onLeader = sizes?.get(topic.name)?.get(leader);
+      const earlier = bytes;
+      own.forEach(({ partition, replicas }) => {
+        const size = onLeader?.get(partition) ?? 0;
+        const holders = (topic.partitions[partition] as Partition).replicas;
+        for (let index = 0; index < replicas.length; index++) {
+          const broker = replicas[index] as number;
+          if (holders.includes(broker)) continue;
+          received.add(broker, size);
+          copies++;
+          bytes += size;
+        }
+      });
+      sent.add(leader, bytes - earlier);
     }
   }
-  const details = [...brokerLines(before, after), ...holdLines(after, moves)];
-  const moving = count(moves.length, 'partition moves', 'partitions move');
+  const totals = [sent, received].flatMap((tally) => tally.brokers().map((broker) => tally.of(broker)));
+  return { copies, bytes, busiest: Math.max(0, ...totals) };
+}
+
+/** What each broker holds afterwards, and what holds during the moves. */
+export function layoutLines(before: State, after: State, moves: readonly TopicMoves[]): string[] {
+  return [...brokerLines(before, after), ...holdLines(after, moves)];
+}
+
+/** What the moves copy, and how long the busiest broker takes over it. */
+export function moveCost(
+  moves: readonly TopicMoves[],
+  sizes: Known<ReplicaSizes>,
+  throttle: number,
+  details: string[],
+): Finding {
+  const { copies, bytes, busiest } = trafficOf(moves, ifKnown(sizes));
+  const moving = count(
+    moves.reduce((sum, own) => sum + own.count, 0),
+    'partition moves',
+    'partitions move',
+  );
   if (copies === 0) return note('move', `${moving}, with nothing to copy`, { details, impact: { bytes } });
   const replicas = count(copies, 'new replica');
   if (!sizes.known) return warning('move', `${moving} to ${replicas} of unknown size: ${sizes.detail}`, { details });

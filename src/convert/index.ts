@@ -1,5 +1,5 @@
-import { listAt } from '../model/acl.ts';
 import { error, fail, KplanError } from '../model/finding.ts';
+import { listAt } from '../model/group-by.ts';
 import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/plan.ts';
 import { type Origin, sourceOf } from '../model/source.ts';

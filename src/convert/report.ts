@@ -1,6 +1,6 @@
-import { listAt } from '../model/acl.ts';
 import { TOPIC_CONFIGS } from '../model/config-topic.ts';
 import { KplanError } from '../model/finding.ts';
+import { listAt } from '../model/group-by.ts';
 import type { Finding } from '../model/plan.ts';
 import { type Origin, sourceOf } from '../model/source.ts';
 import { listOf } from '../model/words.ts';

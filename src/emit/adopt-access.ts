@@ -1,8 +1,9 @@
 import { type Acl, NO_ACCESS } from '../model/access.ts';
-import { aclKey, listAt } from '../model/acl.ts';
+import { aclKey } from '../model/acl.ts';
 import { aclOf } from '../model/acl-change.ts';
 import { formatConfigValue } from '../model/config-values.ts';
 import { foldGrants } from '../model/grants.ts';
+import { listAt } from '../model/group-by.ts';
 import type { Change } from '../model/plan.ts';
 import { parseQuotaName, selectorOf } from '../model/quota.ts';
 import type { Origin } from '../model/source.ts';

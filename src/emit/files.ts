@@ -1,4 +1,4 @@
-import { listAt } from '../model/acl.ts';
+import { listAt } from '../model/group-by.ts';
 import type { Inventory, InventoryTopic } from '../model/inventory.ts';
 import { byText } from '../model/words.ts';
 import { drawProfiles } from './profiles.ts';

@@ -1,5 +1,5 @@
-import { listAt } from '../model/acl.ts';
 import { formatConfigValue } from '../model/config-values.ts';
+import { listAt } from '../model/group-by.ts';
 import type { InventoryTopic } from '../model/inventory.ts';
 import { byText } from '../model/words.ts';
 

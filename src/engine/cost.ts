@@ -1,21 +1,15 @@
-import { COST_CHECKS, RISK_CHECKS } from '../checks/cost.ts';
+import { costChecksFor, RISK_CHECKS } from '../checks/cost.ts';
 import { foldWarnings } from '../checks/fold.ts';
 import { stepsOf } from '../kinds/index.ts';
 import type { CheckContext } from '../model/check.ts';
 import type { ClusterReader } from '../model/cluster.ts';
 import { topicChanges } from '../model/fields.ts';
 import { error, KplanError } from '../model/finding.ts';
+import { groupBy } from '../model/group-by.ts';
 import type { Step } from '../model/kind.ts';
 import type { Finding } from '../model/plan.ts';
 import { touchedTopics } from '../model/touched.ts';
 import { judgeRisks } from './measure.ts';
-import { describeMoves } from './move-cost.ts';
-
-export interface AssessOptions {
-  readonly now: number;
-  /** Bytes a second, for the time that replica moves would take. */
-  readonly throttle?: number;
-}
 
 /** An API is required only when a step needs it. */
 async function obstacles(reader: ClusterReader, { before, changes, applyAs }: CheckContext): Promise<Finding[]> {
@@ -26,7 +20,7 @@ async function obstacles(reader: ClusterReader, { before, changes, applyAs }: Ch
     if (cause instanceof KplanError) return cause.findings;
     throw cause;
   }
-  const examples = [...new Map(steps.map((step) => [step.write.op, step])).values()];
+  const examples = Array.from(groupBy(steps, ({ write }) => write.op).values(), (own) => own[0] as Step);
   const support = await Promise.all(examples.map(({ write }) => reader.supports(write.op)));
   return examples.flatMap(({ change: { kind, name, source } }, index) => {
     const gap = support[index];
@@ -41,17 +35,16 @@ async function obstacles(reader: ClusterReader, { before, changes, applyAs }: Ch
 export async function costOf(
   context: CheckContext,
   reader: ClusterReader | undefined,
-  options: AssessOptions,
+  now: number,
 ): Promise<Finding[]> {
-  const { before, after, changes } = context;
   const touched = touchedTopics(context);
   const risks = RISK_CHECKS.flatMap((check) => check(context, touched));
-  const measured = await Promise.all([
-    judgeRisks(risks, reader, options.now),
+  const [measured, unsupported, checks] = await Promise.all([
+    judgeRisks(risks, reader, now),
     reader ? obstacles(reader, context) : [],
-    reader ? describeMoves(reader, before, after, [...changes], options.throttle) : [],
+    costChecksFor(context.changes),
   ]);
-  const changed = topicChanges(changes);
-  const findings = [...measured.flat(), ...COST_CHECKS.flatMap((check) => check(context))];
+  const changed = topicChanges(context.changes);
+  const findings = [...measured, ...unsupported, ...checks.flatMap((check) => check(context))];
   return foldWarnings(findings, ({ resource }) => !changed.has(resource ?? ''));
 }

@@ -1,7 +1,8 @@
-import type { ClusterReader, Group, Listing, OffsetQuery, ReplicaSizes } from '../model/cluster.ts';
-import { type Known, known, OFFLINE, unknown } from '../model/known.ts';
+import type { ClusterReader, Group, Listing, OffsetQuery } from '../model/cluster.ts';
+import { OFFLINE } from '../model/known.ts';
 import type { Finding } from '../model/plan.ts';
 import type { Holdings, Risk } from '../model/risk.ts';
+import { partitionSizes } from '../model/sizes.ts';
 import type { TopicState } from '../model/state.ts';
 
 type Offsets = Holdings['earliest'];
@@ -23,19 +24,6 @@ export function groupsByTopic(groups: Listing<Group>): Map<string, Group[]> {
     }
   }
   return byTopic;
-}
-
-/** The bytes of each partition's largest replica. */
-export function partitionSizes(
-  sizes: Known<ReplicaSizes>,
-  topic: Pick<TopicState, 'name' | 'partitions'>,
-): Known<number[]> {
-  if (!sizes.known) return sizes;
-  const largest = topic.partitions.map((_, index) =>
-    Math.max(...(sizes.value.get(topic.name)?.get(index)?.values() ?? [])),
-  );
-  const missing = largest.findIndex((size) => size < 0);
-  return missing < 0 ? known(largest) : unknown('no-answer', `no broker told the size of partition ${missing}`);
 }
 
 /** Measures only the topics at risk, all in one batch, and judges each risk. Without a reader nothing is known. */

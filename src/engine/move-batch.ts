@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Move, sizeOf } from '../checks/move-cost.ts';
 import type { Cluster, Config, Reassignment, TopicMetadata, WriteResult } from '../model/cluster.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, isForeign, recordsOn, sameReplicas, without } from '../model/move-record.ts';
+import { replicaSize } from '../model/sizes.ts';
 import { targetOf } from '../model/state.ts';
 import { listOf } from '../model/words.ts';
 import { MoveFailure, readMoveConfigs, required } from './move-configs.ts';
-import { Throttle, type Transfer } from './move-throttle.ts';
+import { type Move, Throttle, type Transfer } from './move-throttle.ts';
 
 /** One step. Without a target, it stands for whatever an earlier run left unfinished on the topic. */
 export interface Job {
@@ -144,10 +144,9 @@ export class Batch {
       const { brokers } = await this.cluster.info();
       const sizes = ifKnown(await this.cluster.sizes(copied));
       let bytes = 0;
-      for (const move of moves) {
-        const local = sizes?.get(move.topic)?.get(move.partition);
-        for (const id of move.receivers)
-          bytes += Math.min(local?.get(id) ?? 0, sizeOf(sizes, move) || Number.POSITIVE_INFINITY);
+      for (const { topic, partition, now, receivers } of moves) {
+        const whole = replicaSize(sizes, topic, now.leader, partition) || Number.POSITIVE_INFINITY;
+        for (const id of receivers) bytes += Math.min(replicaSize(sizes, topic, id, partition), whole);
       }
       onProgress(moves.length - open.length, bytes);
 

@@ -1,5 +1,4 @@
-import type { Move } from '../checks/move-cost.ts';
-import type { Cluster, Config, DescribedConfig } from '../model/cluster.ts';
+import type { Cluster, Config, DescribedConfig, Partition } from '../model/cluster.ts';
 import { MIN_ISR } from '../model/effective.ts';
 import { ifKnown } from '../model/known.ts';
 import {
@@ -22,6 +21,13 @@ import {
   required,
   writeEverywhere,
 } from './move-configs.ts';
+
+export interface Move {
+  readonly topic: string;
+  readonly partition: number;
+  readonly now: Partition;
+  readonly target: readonly number[];
+}
 
 export interface Transfer extends Move {
   /** The brokers that have the partition to copy, whether or not they have begun. */

@@ -1,4 +1,3 @@
-import { sizeOf } from '../checks/move-cost.ts';
 import type { Cluster, WriteResult } from '../model/cluster.ts';
 import { REPLICAS } from '../model/fields.ts';
 import { KplanError } from '../model/finding.ts';
@@ -6,6 +5,7 @@ import type { Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, DEFAULT_THROTTLE, recordsOn, without } from '../model/move-record.ts';
 import { brokerIds } from '../model/placement-fields.ts';
+import { replicaSize } from '../model/sizes.ts';
 import { Batch, type Job, readTopics } from './move-batch.ts';
 import { MoveFailure, readMoveConfigs } from './move-configs.ts';
 
@@ -83,7 +83,7 @@ async function schedule(
     const { topic, partition, target } = job;
     const copies = target ? [{ partition, adding: without(target, job.from ?? []) }] : (inFlight.get(topic) ?? []);
     const sizeOfEach = (index: number): number =>
-      sizeOf(sizes, { topic, partition: index, now: topics.get(topic)?.partitions[index] });
+      replicaSize(sizes, topic, topics.get(topic)?.partitions[index]?.leader ?? -1, index);
     bytes.set(
       job,
       copies.reduce((sum, copy) => sum + copy.adding.length * sizeOfEach(copy.partition), 0),

@@ -4,9 +4,8 @@ import type { Desired } from '../model/desired.ts';
 import { ifKnown, OFFLINE } from '../model/known.ts';
 import { type Finding, makePlan, type Plan } from '../model/plan.ts';
 import { blankState, type State } from '../model/state.ts';
-import { assess, contextOf, validityOf } from './assess.ts';
+import { type AssessOptions, assess, contextOf, validityOf } from './assess.ts';
 import { type CompareOptions, compare, onTarget } from './compare.ts';
-import type { AssessOptions } from './cost.ts';
 import { type Consent, gate } from './gate.ts';
 
 export interface PlanOptions extends CompareOptions, AssessOptions {

@@ -7,11 +7,12 @@ import { fail, KplanError, unreadable } from '../model/finding.ts';
 import { ifKnown, type Known, unknown } from '../model/known.ts';
 import type { Finding } from '../model/plan.ts';
 import type { ConfigDetail, GroupDetail, TopicDetail, TopicSummary } from '../model/show.ts';
+import { partitionSizes } from '../model/sizes.ts';
 import { type BrokerState, existingTopics, type State, type TopicState, targetsByTopic } from '../model/state.ts';
 import { suggest } from '../model/suggest.ts';
 import { isInternalTopic, topicNameProblem } from '../model/topic-names.ts';
 import { byText } from '../model/words.ts';
-import { groupsByTopic, partitionSizes } from './measure.ts';
+import { groupsByTopic } from './measure.ts';
 import { readState } from './read.ts';
 
 type Targets = ReturnType<typeof targetsByTopic>;

@@ -32,7 +32,7 @@ function readerOf(asker: Asker): ClusterReader {
     reassignments: () => readReassignments(asker),
     offsets: (queries) => readOffsets(asker, queries),
     sizes: (topics) => readSizes(asker, topics),
-    replicaSizes: (replicas) => readReplicaSizes(asker, replicas),
+    replicaSizes: (byBroker) => readReplicaSizes(asker, byBroker),
     groups: () => readGroups(asker),
     acls: () => readAcls(asker),
     quotas: () => readQuotas(asker),

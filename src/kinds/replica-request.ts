@@ -90,6 +90,7 @@ export function moveProblem(
       return refusal(topic, message, hint);
     }
     if (now && sameReplicas(now.replicas, target)) continue;
+    if (now?.leader !== -1 && !target.some(isDown)) continue;
     const down = target.filter(isDown);
     const added = without(down, now?.replicas ?? []);
     if (added.length > 0) {

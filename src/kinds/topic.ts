@@ -5,6 +5,7 @@ import { CONFIG, fieldAt, fieldsUnder, REPLICAS, withFields } from '../model/fie
 import { warning } from '../model/finding.ts';
 import type { Kind, View } from '../model/kind.ts';
 import { type Known, known, mapKnown, UNREAD } from '../model/known.ts';
+import { hasAll, without } from '../model/move-record.ts';
 import { placedBy } from '../model/placement-fields.ts';
 import type { Change, Finding } from '../model/plan.ts';
 import { existingTopic, mergeNeeds, type Needs, type State, type TopicState, targetsByTopic } from '../model/state.ts';
@@ -58,7 +59,10 @@ function viewer(state: State): (change: Change) => View {
 
 /** A move ends only once its new replicas are in sync. */
 function moved(partition: Partition | undefined, replicas: readonly number[]): Partition {
-  const isr = replicas.filter((id) => !partition?.replicas.includes(id) || partition.isr.includes(id));
+  const isr =
+    !partition || hasAll(partition.isr, partition.replicas)
+      ? replicas
+      : without(replicas, without(partition.replicas, partition.isr));
   return { leader: isr[0] ?? -1, replicas, isr };
 }
 
@@ -70,8 +74,9 @@ function projectTopic(
   const partitions = [...(live?.partitions ?? [])];
   // A move that an earlier run began is seen to its end.
   for (const [index, target] of (fieldAt(change, 'move') && moving) ?? []) partitions[index] = moved(undefined, target);
-  for (const { partition, replicas } of placedBy(change))
+  placedBy(change).forEach(({ partition, replicas }) => {
     partitions[partition] = moved(partitions[partition], replicas);
+  });
   return {
     ...(live ?? { name: change.name, internal: false }),
     partitionCount: numberAfter(change, 'partitions') ?? live?.partitionCount,

@@ -1,5 +1,6 @@
 import type { Acl, AclOperation } from './access.ts';
-import { type AclResource, EVERYONE, isWildcard, listAt, resourceKey, WILDCARD } from './acl.ts';
+import { type AclResource, EVERYONE, isWildcard, resourceKey, WILDCARD } from './acl.ts';
+import { listAt } from './group-by.ts';
 
 const IMPLIED_BY: Partial<Record<AclOperation, readonly AclOperation[]>> = {
   Describe: ['Read', 'Write', 'Delete', 'Alter'],

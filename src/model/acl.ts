@@ -64,16 +64,6 @@ export function isPrincipal(text: string): boolean {
   return /^[^\s:]+:./s.test(text);
 }
 
-/** The list under this key, which is added if it is missing. */
-export function listAt<K, V>(lists: Map<K, V[]>, key: K): V[] {
-  let list = lists.get(key);
-  if (!list) {
-    list = [];
-    lists.set(key, list);
-  }
-  return list;
-}
-
 export function byPrincipal(acls: Iterable<Acl>): Map<string, Acl[]> {
-  return groupBy(acls, ({ principal }) => principal);
+  return groupBy([...acls], ({ principal }) => principal);
 }

@@ -108,10 +108,10 @@ export interface ClusterReader {
   reassignments(): Promise<Known<readonly Reassignment[]>>;
   /** For each query, an offset per partition. */
   offsets(queries: readonly OffsetQuery[]): Promise<Known<readonly number[]>[]>;
-  /** Local bytes by topic, partition and broker, from the brokers that are up. Null asks for every topic on disk. */
+  /** Local bytes, from the brokers that are up. Null asks for every topic on disk. */
   sizes(topics: readonly TopicMetadata[] | null): Promise<Known<ReplicaSizes>>;
-  /** The same for these replicas only. Brokers that hold none of them are not asked. */
-  replicaSizes(replicas: readonly Replica[]): Promise<Known<ReplicaSizes>>;
+  /** The same for these partitions of these brokers only. */
+  replicaSizes(byBroker: ReadonlyMap<number, readonly TopicPartitions[]>): Promise<Known<ReplicaSizes>>;
   groups(): Promise<Listing<Group>>;
   acls(): Promise<Known<readonly Acl[]>>;
   quotas(): Promise<Known<readonly Quota[]>>;
@@ -124,12 +124,12 @@ export interface ClusterReader {
   via(broker: number): ClusterReader;
 }
 
-export interface Replica {
+export interface TopicPartitions {
   readonly topic: string;
-  readonly partition: number;
-  readonly broker: number;
+  readonly partitions: readonly number[];
 }
 
+/** Bytes by topic, broker and partition. */
 export type ReplicaSizes = ReadonlyMap<string, ReadonlyMap<number, ReadonlyMap<number, number>>>;
 export type Assignment = readonly (readonly number[])[];
 

@@ -125,14 +125,21 @@ export function isForeign(move: Reassignment, overrides: Config | null | undefin
 }
 
 export function sameReplicas(left: readonly number[], right: readonly number[]): boolean {
-  return left === right || (left.length === right.length && left.every((broker, index) => broker === right[index]));
+  if (left === right) return true;
+  for (let index = 0; index < left.length; index++) if (left[index] !== right[index]) return false;
+  return left.length === right.length;
+}
+
+export function hasAll(brokers: readonly number[], wanted: readonly number[]): boolean {
+  for (let index = 0; index < wanted.length; index++) if (!brokers.includes(wanted[index] as number)) return false;
+  return true;
 }
 
 export function without(brokers: readonly number[], others: readonly number[]): number[] {
   return brokers.filter((broker) => !others.includes(broker));
 }
 
-export function byTopic<Item extends { readonly topic: string }>(items: Iterable<Item>): Map<string, Item[]> {
+export function byTopic<Item extends { readonly topic: string }>(items: readonly Item[]): Map<string, Item[]> {
   return groupBy(items, ({ topic }) => topic);
 }
 

@@ -1,24 +1,28 @@
 import type { Partition } from './cluster.ts';
 
-/** A count for each broker. */
+/** A count for each broker. A cluster has so few that searching a list beats a Map, and every topic has several tallies. */
 export class Tally {
-  private readonly counts = new Map<number, number>();
+  private readonly ids: number[] = [];
+  private readonly counts: number[] = [];
 
   of(broker: number): number {
-    return this.counts.get(broker) ?? 0;
+    const index = this.ids.indexOf(broker);
+    return index < 0 ? 0 : (this.counts[index] as number);
   }
 
-  brokers(): Iterable<number> {
-    return this.counts.keys();
+  brokers(): readonly number[] {
+    return this.ids;
   }
 
   add(broker: number, amount = 1): void {
-    this.counts.set(broker, (this.counts.get(broker) ?? 0) + amount);
+    const index = this.ids.indexOf(broker);
+    if (index >= 0) (this.counts[index] as number) += amount;
+    else this.counts[this.ids.push(broker) - 1] = amount;
   }
 
   addAll(other: Tally, sign = 1): this {
-    other.counts.forEach((amount, broker) => {
-      this.add(broker, sign * amount);
+    other.ids.forEach((broker, index) => {
+      this.add(broker, sign * (other.counts[index] as number));
     });
     return this;
   }

@@ -87,7 +87,7 @@ class Placer {
     const fits =
       !topic.spread &&
       slots.length === partitions.length &&
-      [...topicLoad.brokers()].every(topic.allows) &&
+      topicLoad.brokers().every(topic.allows) &&
       (factor === undefined || partitions.every(({ replicas }) => replicas.length === factor));
     if (topic.fixed || fits) return slots;
     for (const slot of slots) {
@@ -256,7 +256,9 @@ class Placer {
 
 /** Brings a count of the present preferred leaders up to date. */
 function countNewLeaders(slots: readonly Slot[], leaders: Tally): Tally {
-  for (const slot of slots.filter(isChanged)) leaders.shift(slot.now.replicas[0] ?? -1, preferredLeader(slot));
+  slots.forEach((slot) => {
+    if (isChanged(slot)) leaders.shift(slot.now.replicas[0] ?? -1, preferredLeader(slot));
+  });
   return leaders;
 }
 

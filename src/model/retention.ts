@@ -1,6 +1,6 @@
 import type { Config } from './cluster.ts';
 import { effectiveValues } from './effective.ts';
-import type { Known, Unknown } from './known.ts';
+import { ifKnown, type Known, type Unknown } from './known.ts';
 import type { State } from './state.ts';
 
 /** A topic's overrides, and the state that it inherits the rest from. */
@@ -58,6 +58,11 @@ function shiftOn(route: Route, before: Settings, after: Settings, key: string): 
     read.known ? (read.value[route[end as 0 | 1]] ?? read.value[0]) : undefined,
   );
   return { key, before: from, after: to, gap: reads.find((read): read is Unknown => !read.known) };
+}
+
+/** Whether a record is kept just as long on one broker as on any other, as far as is known. */
+export function keepsAlike({ state, overrides }: Settings): boolean {
+  return RETENTION_KEYS.every((key) => new Set(ifKnown(effectiveValues(state, overrides, key))).size < 2);
 }
 
 function stayingPut(state: State): Route[] {

@@ -85,8 +85,8 @@ describe("reads what Kafka's own client reads", () => {
     const queries = (['earliest', 'latest', 1500] as const).map((at) => ({ topic: stale, at }));
     expect(await cluster.offsets(queries)).toEqual([known([0, 0, 0]), known([0, 3, 0]), known([-1, 1, -1])]);
     const sizes = ifKnown(await cluster.sizes([metadata]))?.get(topic);
-    expect(sizes?.get(1)?.get(metadata.partitions[1].leader)).toBeGreaterThan(0);
-    expect([...(sizes?.get(0)?.values() ?? [])]).toEqual([0, 0]);
+    expect(sizes?.get(metadata.partitions[1].leader)?.get(1)).toBeGreaterThan(0);
+    expect(metadata.partitions[0].replicas.map((broker) => sizes?.get(broker)?.get(0))).toEqual([0, 0]);
   });
 
   test('groups of both protocols, committed or not', async () => {

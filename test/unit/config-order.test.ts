@@ -97,7 +97,7 @@ async function lossesOf(from, to, answers) {
   const reader = {
     offsets: async (queries) =>
       queries.map(({ at }) => answers.offsets ?? known([at === 'earliest' ? 0 : at === 'latest' ? 10 : 4])),
-    sizes: async () => answers.sizes ?? known(new Map([['t', new Map([[0, new Map([[1, 1000]])]])]])),
+    sizes: async () => answers.sizes ?? known(new Map([['t', new Map([[1, new Map([[0, 1000]])]])]])),
     groups: async () => ({ items: [], complete: known(true) }),
   };
   return judgeRisks(riskOfCuts(context, touchedTopics(context)), reader, 1000);

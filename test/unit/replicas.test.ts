@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { moveCost, movesOf } from '../../src/checks/move-cost.ts';
+import { layoutLines, moveCost, movesOf } from '../../src/checks/move-cost.ts';
 import { assess } from '../../src/engine/assess.ts';
 import { markCauses, withoutDrift } from '../../src/engine/causes.ts';
 import { diffReplicas, replicaNeeds } from '../../src/kinds/replicas.ts';
@@ -260,13 +260,13 @@ test('the cost counts each copy, and times the busiest broker', async () => {
     [
       't',
       new Map([
-        [0, new Map([[1, 3 * gib]])],
-        [1, new Map([[2, gib]])],
+        [1, new Map([[0, 3 * gib]])],
+        [2, new Map([[1, gib]])],
       ]),
     ],
   ]);
   const moves = movesOf(before, changes);
-  expect(moveCost(before, after, moves, known(sizes), gib / 100)).toMatchObject({
+  expect(moveCost(moves, known(sizes), gib / 100, layoutLines(before, after, moves))).toMatchObject({
     message: '2 partitions move, with 8.0 GiB to copy to 4 new replicas',
     details: [
       'about 10 minutes at a throttle of 10.2 MiB/s for each broker',
@@ -276,7 +276,7 @@ test('the cost counts each copy, and times the busiest broker', async () => {
     ],
     impact: { bytes: 8 * gib },
   });
-  const unmeasured = moveCost(before, after, moves, DENIED, gib);
+  const unmeasured = moveCost(moves, DENIED, gib, []);
   expect(unmeasured.message).toContain('of unknown size: this principal lacks Describe');
   expect(unmeasured.impact).toBeUndefined();
 });

@@ -1,6 +1,7 @@
 import { type Known, known, unknown } from '../../model/known.ts';
 import type { Link } from '../link.ts';
-import { decodeStart, MalformedError } from '../protocol/decode.ts';
+import { MalformedError } from '../protocol/cursor.ts';
+import { decodeStart } from '../protocol/decode.ts';
 import { CODES, type Outcome } from '../protocol/errors.ts';
 import {
   ASSIGNMENT,

@@ -1,6 +1,6 @@
-import type { Reassignment, Replica, ReplicaSizes, TopicMetadata } from '../../model/cluster.ts';
-import { groupBy } from '../../model/group-by.ts';
+import type { Reassignment, ReplicaSizes, TopicMetadata, TopicPartitions } from '../../model/cluster.ts';
 import { type Known, known, mapKnown, type Unknown } from '../../model/known.ts';
+import { partitionSizes } from '../../model/sizes.ts';
 import { UnsupportedError } from '../failure.ts';
 import { permits } from '../protocol/access.ts';
 import { CODES } from '../protocol/errors.ts';
@@ -49,7 +49,7 @@ function inner<Key, InnerKey, T>(map: Map<Key, Map<InnerKey, T>>, key: Key): Map
 }
 
 type Sizes = Map<string, Map<number, Map<number, number>>>;
-type WantedTopics = readonly { topic: string; partitions: number[] }[] | null;
+type WantedTopics = readonly TopicPartitions[] | null;
 
 /** Adds what one broker reports, and gives why some of it is missing. */
 async function addSizes(asker: Asker, id: number, topics: WantedTopics, sizes: Sizes): Promise<Unknown[]> {
@@ -59,9 +59,12 @@ async function addSizes(asker: Asker, id: number, topics: WantedTopics, sizes: S
   // Before version 3, a refusal is an answer with no log directory in it.
   if (results.length === 0) return [gapOf({ errorCode: CODES.CLUSTER_AUTHORIZATION_FAILED }, CLUSTER_DESCRIBE)];
   for (const { name, partitions } of results.flatMap((directory) => directory.topics)) {
-    for (const { partitionIndex, partitionSize, isFutureKey } of partitions) {
-      if (!isFutureKey) inner(inner(sizes, name), partitionIndex).set(id, partitionSize);
-    }
+    const current = partitions.filter(({ isFutureKey }) => !isFutureKey);
+    if (current.length === 0) continue;
+    const onBroker = inner(inner(sizes, name), id);
+    current.forEach(({ partitionIndex, partitionSize }) => {
+      onBroker.set(partitionIndex, partitionSize);
+    });
   }
   const failed = results.filter(({ errorCode }) => errorCode !== CODES.NONE);
   return failed.map((directory) => gapOf(directory, CLUSTER_DESCRIBE));
@@ -73,24 +76,15 @@ export async function readSizes(asker: Asker, wanted: readonly TopicMetadata[] |
   const topics = wanted?.map(({ name, partitions }) => ({ topic: name, partitions: [...partitions.keys()] })) ?? null;
   const gaps = await Promise.all(asker.brokers.info.brokers.map(({ id }) => addSizes(asker, id, topics, sizes)));
   // A broker that has just died is no gap where other replicas speak for each partition.
-  const covered = wanted?.every(({ name, partitions }) => sizes.get(name)?.size === partitions.length);
+  const covered = wanted?.every((topic) => partitionSizes(known(sizes), topic).known);
   return gaps.flat().find((gap) => !covered || !isUnanswered(gap)) ?? known(sizes);
 }
 
-export async function readReplicaSizes(asker: Asker, replicas: readonly Replica[]): Promise<Known<ReplicaSizes>> {
+export async function readReplicaSizes(
+  asker: Asker,
+  byBroker: ReadonlyMap<number, readonly TopicPartitions[]>,
+): Promise<Known<ReplicaSizes>> {
   const sizes: Sizes = new Map();
-  const asked = Array.from(
-    groupBy(replicas, ({ broker }) => broker),
-    ([id, own]) => {
-      const topics = Array.from(
-        groupBy(own, ({ topic }) => topic),
-        ([topic, some]) => ({
-          topic,
-          partitions: some.map(({ partition }) => partition),
-        }),
-      );
-      return addSizes(asker, id, topics, sizes);
-    },
-  );
-  return (await Promise.all(asked)).flat()[0] ?? known(sizes);
+  const gaps = await Promise.all(Array.from(byBroker, ([id, topics]) => addSizes(asker, id, topics, sizes)));
+  return gaps.flat()[0] ?? known(sizes);
 }
