@@ -5,6 +5,7 @@ import { fail } from '../model/finding.ts';
 import { type ConnectionOptions, loadProject, type Project, refuseIfFaulty, withCluster } from '../project.ts';
 import type { PlanChoices } from '../run.ts';
 import type { PlanFlags, SharedFlags } from './flags.ts';
+import { optimiseOnlyHotCode } from './optimizer.ts';
 import { say } from './output.ts';
 
 async function stdin(): Promise<Uint8Array> {
@@ -43,7 +44,10 @@ export async function readPathsIfAny(paths: readonly string[]): Promise<SourceTe
 }
 
 export function onCluster<T>(project: Project, flags: SharedFlags, use: (cluster: Cluster) => Promise<T>): Promise<T> {
-  return withCluster(project, connectionOf(flags), use);
+  return withCluster(project, connectionOf(flags), (cluster) => {
+    optimiseOnlyHotCode();
+    return use(cluster);
+  });
 }
 
 export async function choicesOf(flags: PlanFlags, project: Project, paths: readonly string[]): Promise<PlanChoices> {
