@@ -3,19 +3,28 @@ import { foldWarnings } from '../checks/fold.ts';
 import { stepsOf } from '../kinds/index.ts';
 import type { CheckContext } from '../model/check.ts';
 import type { ClusterReader } from '../model/cluster.ts';
-import { topicChanges } from '../model/fields.ts';
+import { REPLICAS, topicChanges } from '../model/fields.ts';
 import { error, KplanError } from '../model/finding.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { Step } from '../model/kind.ts';
-import type { Finding } from '../model/plan.ts';
+import { placedBy } from '../model/placement-fields.ts';
+import type { Change, Finding } from '../model/plan.ts';
 import { touchedTopics } from '../model/touched.ts';
 import { judgeRisks } from './measure.ts';
+
+/** One move of a topic needs the same API as thousands. */
+function withOneMove(change: Change): Change {
+  const placed = placedBy(change);
+  if (placed.length < 2) return change;
+  const move = placed.find(({ field }) => field.before !== null)?.field;
+  return { ...change, fields: change.fields.filter((field) => field === move || !field.path.startsWith(REPLICAS)) };
+}
 
 /** An API is required only when a step needs it. */
 async function obstacles(reader: ClusterReader, { before, changes, applyAs }: CheckContext): Promise<Finding[]> {
   let steps: Step[];
   try {
-    steps = stepsOf({ before, changes, applyAs, secret: () => '' });
+    steps = stepsOf({ before, changes: changes.map(withOneMove), applyAs, secret: () => '' });
   } catch (cause) {
     if (cause instanceof KplanError) return cause.findings;
     throw cause;

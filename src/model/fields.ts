@@ -14,7 +14,9 @@ export function fieldAt(change: Change | undefined, path: string): Field | undef
 /** The fields below a prefix, by the rest of their path. */
 export function fieldsUnder(prefix: string, fields: readonly Field[]): Map<string, Field> {
   const under = new Map<string, Field>();
-  for (const field of fields) if (field.path.startsWith(prefix)) under.set(field.path.slice(prefix.length), field);
+  fields.forEach((field) => {
+    if (field.path.startsWith(prefix)) under.set(field.path.slice(prefix.length), field);
+  });
   return under;
 }
 

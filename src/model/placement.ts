@@ -191,9 +191,11 @@ class Placer {
 
   /** No shift leaves a partition less spread over racks, or swaps a replica for one that is out of sync. */
   private mayShift(slot: Slot, from: number, to: number): boolean {
-    if (!slot.replicas.includes(from) || slot.replicas.includes(to) || !slot.topic.allows(to)) return false;
-    if (slot.now.replicas.includes(to) && !slot.now.isr.includes(to)) return false;
-    return this.racks.get(from) === this.racks.get(to) || this.inRack(slot, to) < this.inRack(slot, from);
+    const { replicas, now } = slot;
+    if (!replicas.includes(from) || replicas.includes(to) || !slot.topic.allows(to)) return false;
+    if (isChanged(slot) && now.replicas.includes(to) && !now.isr.includes(to)) return false;
+    const crowd = this.inRack(slot, to);
+    return crowd === 0 || this.racks.get(from) === this.racks.get(to) || crowd < this.inRack(slot, from);
   }
 
   /** Evens `load`, which is either the slots' own topic's or `total`. Both are kept up to date. */
