@@ -1,5 +1,6 @@
 import type { Assignment, Partition } from './cluster.ts';
-import { level, type Shift } from './placement-level.ts';
+import type { Shift } from './placement-candidates.ts';
+import { level } from './placement-level.ts';
 import { Holdings, holdingsOf, Tally } from './placement-tally.ts';
 
 export interface PlacementBroker {
@@ -194,8 +195,13 @@ class Placer {
     const { replicas, now } = slot;
     if (!replicas.includes(from) || replicas.includes(to) || !slot.topic.allows(to)) return false;
     if (isChanged(slot) && now.replicas.includes(to) && !now.isr.includes(to)) return false;
-    const crowd = this.inRack(slot, to);
-    return crowd === 0 || this.racks.get(from) === this.racks.get(to) || crowd < this.inRack(slot, from);
+    return this.keepsSpread(slot, from, to);
+  }
+
+  private keepsSpread(slot: Slot, from: number, to: number): boolean {
+    if (slot.replicas.length === 1) return true;
+    const rack = this.racks.get(to);
+    return rack === undefined || rack === this.racks.get(from) || this.inRack(slot, to) < this.inRack(slot, from);
   }
 
   /** Evens `load`, which is either the slots' own topic's or `total`. Both are kept up to date. */
@@ -212,6 +218,7 @@ class Placer {
       load,
       holders: (slot) => slot.replicas,
       allowed: (slot, from, to) => only(slot, from, to) && this.mayShift(slot, from, to),
+      racks: { of: this.racks, open: (slot, from, to) => this.keepsSpread(slot, from, to) },
       preferred,
       shift: (slot, from, to) => {
         slot.replicas = slot.replicas.with(slot.replicas.indexOf(from), to);
@@ -248,10 +255,7 @@ class Placer {
       holders: (slot) => [preferredLeader(slot)],
       allowed: (slot, from, to) => preferredLeader(slot) === from && slot.replicas.includes(to),
       preferred: [isChanged],
-      shift: (slot, from, to) => {
-        lead(slot, to);
-        load.shift(from, to);
-      },
+      shift: (slot, _, to) => lead(slot, to),
     });
   }
 }
