@@ -73,7 +73,7 @@ async function runScenario(name: string, size: Size): Promise<Result> {
     count,
     tools,
     folder,
-    race: (entries) => race(entries, scratch, limits),
+    race: (entries, warmUps) => race(entries, scratch, limits, warmUps),
     async bed() {
       shared ??= await Bed.start(folder());
       await shared.grow(count);

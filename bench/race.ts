@@ -99,7 +99,13 @@ async function runOnce(entry: Entry, timing: Timing, scratch: string, limitMs: n
 }
 
 /** Runs the entries in turn, round after round. One that has used up the time limit sits out the later rounds. */
-export async function race(entries: Entry[], scratch: string, { runs, limitMs }: Limits): Promise<Timing[]> {
+export async function race(
+  entries: Entry[],
+  scratch: string,
+  { runs, limitMs }: Limits,
+  warmUps = 0,
+): Promise<Timing[]> {
+  for (let round = 0; round < warmUps; round++) for (const entry of entries) await execute(entry, scratch, limitMs);
   const timings = entries.map(({ label }): Timing => ({ label, samples: [], ms: 0, outcome: 'ok' }));
   for (let round = 0; round <= runs; round++) {
     for (const [index, timing] of timings.entries()) {

@@ -17,7 +17,8 @@ export interface Context {
   bed: () => Promise<Bed>;
   /** An empty cluster, stopped after the scenario. */
   privateBed: (properties?: Record<string, string>) => Promise<Bed>;
-  race: (entries: Entry[]) => Promise<Timing[]>;
+  /** `warmUps` are untimed rounds, beyond the one that every race has. */
+  race: (entries: Entry[], warmUps?: number) => Promise<Timing[]>;
 }
 
 export interface Verdict {

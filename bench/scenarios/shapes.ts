@@ -95,25 +95,29 @@ const acls: Scenario = {
   },
 };
 
-const rebalance: Scenario = {
+/** New brokers spend their first requests, and both cores, on compiling the code that lists partitions and sizes logs. */
+const BROKER_WARM_UPS = 30;
+
+/** Twice `count` partitions, on two of the three brokers. */
+const rebalanceOf = (partitions: number): Scenario => ({
   sizes: ['large'],
   async run({ count, folder, race, privateBed }) {
     const bed = await privateBed();
-    const partitions = 200;
     const topics = estate(Math.ceil((2 * count) / partitions)).map((topic) => ({ ...topic, partitions }));
     const onTwoBrokers = Array.from({ length: partitions }, (_, partition) => [1 + (partition % 2)]);
     await bed.create(topics.map((topic) => ({ ...topic, assignment: onTwoBrokers })));
     const cwd = folder({ 'kafka.yaml': yaml(declare(topics)) });
-    const timings = await race([
+    const entries = [
       kplanEntry('no-change plan', cwd, ['-b', bed.bootstrap]),
       kplanEntry('--rebalance', cwd, ['-b', bed.bootstrap, '--rebalance'], { check: prints(/0 to add, [1-9]/) }),
-    ]);
+    ];
+    const timings = await race(entries, BROKER_WARM_UPS);
     return {
       title: `${digits(topics.length * partitions)} partitions in ${digits(topics.length)} topics, a third to move`,
       timings,
       verdicts: [atMost('Twice the no-change plan', timings[1].ms, 2 * timings[0].ms, ' ms', timings)],
     };
   },
-};
+});
 
-export const SHAPES = { shapes, policy, acls, rebalance };
+export const SHAPES = { shapes, policy, acls, rebalance: rebalanceOf(2), 'rebalance-wide': rebalanceOf(200) };
