@@ -130,3 +130,21 @@ test('a cluster that forbids deletion is explained', async () => {
   ]);
   expect(await kafka.listTopics()).toContain('heir');
 });
+
+test.each([
+  ['log.local.retention.ms', '2d', String(2 * DAY), 'log.local.retention.ms (2d) would be above log.retention.ms (1d)'],
+  ['log.local.retention.ms', 'unlimited', '-1', 'log.local.retention.ms (unlimited) would be above'],
+])('a default %s of %s is refused by the plan, as it is by Kafka', async (key, written, sent, message) => {
+  await p.declare('brokerDefaults: {}\nbrokers: {1: {}, 2: {}}').converge('--allow', 'data-loss');
+  await expect(kafka.alterBrokerConfig('default', { [key]: sent })).rejects.toThrow(key);
+  const refused = await p.declare(`brokerDefaults: {${key}: ${written}}`).plan();
+  expect([refused.status, finding(refused, 'invalid-config').message]).toEqual([1, expect.stringContaining(message)]);
+});
+
+test("a default local retention is judged by each broker's own retention", async () => {
+  const defaults = 'brokerDefaults: {log.retention.bytes: 2GiB, log.local.retention.bytes: 2GiB}\n';
+  const refused = await p.declare(`${defaults}brokers: {2: {log.retention.bytes: 1GiB}}`).plan();
+  expect(finding(refused, 'invalid-config').message).toContain('above log.retention.bytes (1GiB) on broker 2');
+  await p.declare(defaults).converge();
+  await p.declare('brokerDefaults: {}').converge();
+});
