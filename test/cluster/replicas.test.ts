@@ -50,6 +50,19 @@ const plan = (cwd, ...args) => kplan(['--format', 'json', ...args], { cwd });
 const startApply = (cwd, ...args) => spawnKapply(['--auto-approve', ...args], { cwd });
 const codesOf = ({ json }, level) => json.findings.filter((one) => one.level === level).map(({ code }) => code);
 
+/** Starts a crawling move. Once it is in flight, `hurry` has that kapply's clock run this many times as fast. */
+async function startCrawl(cwd, name, speed) {
+  const clock = `process.once('SIGUSR2', () => {
+    const [now, since] = [Date.now, Date.now()];
+    Date.now = () => since + (now() - since) * ${speed};
+  });`;
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(`${tempFolder({ 'clock.cjs': clock })}/clock.cjs`)}` };
+  const { child, result } = spawnKapply(['--auto-approve', '--format', 'json', ...CRAWL], { cwd, env });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  await eventually(() => isMoving(name));
+  return { hurry: () => child.kill('SIGUSR2') && result };
+}
+
 async function applyClean(cwd, ...args) {
   const { status, stdout, stderr } = await startApply(cwd, ...args).result;
   expect(status, stdout + stderr).toBe(0);
@@ -166,6 +179,17 @@ describe('with every broker up', () => {
     const last = await run().result;
     expect(last.status, last.stdout + last.stderr).toBe(0);
     expect((await replicasOf(name)).map(({ length }) => length)).toEqual([2, 2]);
+    await expectNoThrottle(name);
+  });
+
+  test('kapply stops waiting for a move that copies nothing, and a rerun finishes it', async () => {
+    const name = await create([[1]]);
+    await fill(name);
+    const cwd = declare({ [name]: { replicationFactor: 2 } });
+    const stalled = await (await startCrawl(cwd, name, 600)).hurry();
+    expect([stalled.status, stalled.json.changes[0].error]).toEqual([1, expect.stringContaining('no progress')]);
+    expect(await isMoving(name)).toBe(true);
+    await applyClean(cwd);
     await expectNoThrottle(name);
   });
 
@@ -296,11 +320,10 @@ test('a broker that is down loses its replicas first, gets no new ones, and lose
   const [shrunk, drained, undeclared] = [await create([[5, 1]]), await create([[5, 1]]), await create([[2, 5]])];
   const stranded = await create([[1]]);
   await fill(stranded);
-  const killed = startApply(declare({ [stranded]: { placement: { assignment: [[5]] } } }), ...CRAWL);
-  await eventually(() => isMoving(stranded));
-  killed.child.kill('SIGKILL');
+  const waiting = await startCrawl(declare({ [stranded]: { placement: { assignment: [[5]] } } }), stranded, 60);
   await cluster.stopBroker(5);
   await eventually(async () => (await kafka.describeCluster()).brokers.length === 4);
+  expect((await waiting.hurry()).json.changes[0].error).toContain('waits for broker 5, which is down');
 
   const redirected = declare({ [stranded]: { placement: { assignment: [[2]] } } });
   await applyClean(redirected);
