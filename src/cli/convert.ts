@@ -9,7 +9,7 @@ import { at, type Origin, type SourceFile } from '../model/source.ts';
 import type { YamlFile } from '../model/yaml.ts';
 import { validateDeclaration } from '../validate.ts';
 import { type DeliveryFlags, deliver, filesOf } from './deliver.ts';
-import { requireTextOrJson } from './live.ts';
+import { requireTextOrJson } from './output.ts';
 import { readPaths } from './session.ts';
 
 function shownPath(from: string, path: string): string {

@@ -4,10 +4,9 @@ import type { Inventory } from '../model/inventory.ts';
 import type { Finding } from '../model/plan.ts';
 import { count, listOf } from '../model/words.ts';
 import { findingLines, worstFirst } from '../render/findings.ts';
-import { json } from '../render/index.ts';
 import { colored, plain } from '../render/paint.ts';
 import type { SharedFlags } from './flags.ts';
-import { say, usesColor } from './output.ts';
+import { printResult, say, usesColor } from './output.ts';
 import { writeFolder } from './write-folder.ts';
 
 export interface DeliveryFlags extends SharedFlags {
@@ -53,7 +52,7 @@ export function deliver(
   const { out } = flags;
   if (out !== undefined) writeFolder(out, files);
   if (flags.format === 'json') {
-    process.stdout.write(json({ formatVersion: 1, command, files: Object.fromEntries(files), findings }));
+    printResult(command, flags, { files: Object.fromEntries(files), findings });
     return;
   }
   if (out === undefined) process.stdout.write([...files.values()].join(''));

@@ -95,8 +95,3 @@ export function addPlanFlags(command: Command): Command {
 }
 
 export const PATHS_HELP = 'files, folders or - for stdin (default: kafka.yaml, else kafka/)';
-
-/** Help text from pairs of a command line and what it does. */
-export function examples(...pairs: (readonly [line: string, effect: string])[]): () => string {
-  return () => `\nExamples:\n${pairs.map(([line, effect]) => `  # ${effect}\n  ${line}`).join('\n')}`;
-}

@@ -1,7 +1,8 @@
 import { importCluster } from '../engine/import.ts';
 import { compileGlobs } from '../manifest/index.ts';
 import { type DeliveryFlags, deliver, filesOf } from './deliver.ts';
-import { onLiveCluster, requireTextOrJson } from './live.ts';
+import { onLiveCluster } from './live.ts';
+import { requireTextOrJson } from './output.ts';
 
 export async function importCommand(flags: DeliveryFlags & { topics?: string[] }): Promise<number> {
   requireTextOrJson('import', flags);

@@ -7,10 +7,12 @@ import { GITLAB_INCLUDE, GITLAB_JOBS_FILE, gitlabJobs } from '../emit/init-gitla
 import { PLACEHOLDER, parseRepository, type Repository } from '../emit/init-repository.ts';
 import { fail } from '../model/finding.ts';
 import { printable } from '../render/index.ts';
+import type { SharedFlags } from './flags.ts';
+import { printResult, requireTextOrJson } from './output.ts';
 import { tryGit } from './try-git.ts';
 import { writeFolder } from './write-folder.ts';
 
-export interface InitFlags {
+export interface InitFlags extends SharedFlags {
   readonly ci: 'github' | 'gitlab' | 'none';
   readonly repository?: string;
 }
@@ -25,8 +27,11 @@ const NEXT_STEPS = {
   gitlab: `Set the variables that ${GITLAB_JOBS_FILE} lists at its top, and add a nightly pipeline schedule.`,
 };
 
-function say(text: string): void {
-  process.stdout.write(`${text}\n`);
+/** What init did: the files for a program, and all of it in words. */
+interface Outcome {
+  readonly created: string[];
+  readonly kept: string[];
+  say(text: string): void;
 }
 
 /** The origin of this checkout, or the git address that npm installed it from. */
@@ -57,32 +62,39 @@ function defaultBranch(): string {
   );
 }
 
+function keep(path: string, { kept, say }: Outcome): void {
+  kept.push(path);
+  say(`Kept     ${path}, which exists`);
+}
+
 /** False if something is there already. */
-function create(path: string, content: string): boolean {
+function create(path: string, content: string, outcome: Outcome): boolean {
   if (lstatSync(path, { throwIfNoEntry: false })) {
-    say(`Kept     ${path}, which exists`);
+    keep(path, outcome);
     return false;
   }
   writeFolder(dirname(path), new Map([[basename(path), content]]));
-  say(`Created  ${path}`);
+  outcome.created.push(path);
+  outcome.say(`Created  ${path}`);
   return true;
 }
 
-function createStarter(): void {
+function createStarter(outcome: Outcome): void {
   // A new kafka.yaml would hide an existing kafka/ folder from every command.
   const existing = DECLARATIONS.find((path) => existsSync(path));
-  if (existing) say(`Kept     ${existing}, which exists`);
-  else create('kafka.yaml', STARTER);
-  create(SCHEMA_COPY, `${JSON.stringify(schema, null, 2)}\n`);
+  if (existing) keep(existing, outcome);
+  else create('kafka.yaml', STARTER, outcome);
+  create(SCHEMA_COPY, `${JSON.stringify(schema, null, 2)}\n`, outcome);
 }
 
-function createWorkflow(ci: 'github' | 'gitlab', repository: Repository): void {
+function createWorkflow(ci: 'github' | 'gitlab', repository: Repository, outcome: Outcome): void {
+  const { say } = outcome;
   const top = tryGit('rev-parse', '--show-cdup') ?? '';
   const folder = (tryGit('rev-parse', '--show-prefix') ?? '').replace(/\/$/, '');
   const project: Project = { repository, branch: defaultBranch(), folder };
   const path = join(top, ci === 'github' ? '.github/workflows/kafka.yml' : GITLAB_JOBS_FILE);
-  if (!create(path, ci === 'github' ? githubWorkflow(project) : gitlabJobs(project))) return;
-  if (ci === 'gitlab' && !create(join(top, '.gitlab-ci.yml'), GITLAB_INCLUDE)) {
+  if (!create(path, ci === 'github' ? githubWorkflow(project) : gitlabJobs(project), outcome)) return;
+  if (ci === 'gitlab' && !create(join(top, '.gitlab-ci.yml'), GITLAB_INCLUDE, outcome)) {
     say(`\nAdd this to .gitlab-ci.yml:\n${GITLAB_INCLUDE.trimEnd().replace(/^/gm, '  ')}`);
   }
   if (repository === PLACEHOLDER) {
@@ -93,8 +105,14 @@ function createWorkflow(ci: 'github' | 'gitlab', repository: Repository): void {
 }
 
 export async function initCommand(flags: InitFlags): Promise<void> {
+  requireTextOrJson('init', flags);
   const repository = chooseRepository(flags);
-  createStarter();
-  if (flags.ci !== 'none') createWorkflow(flags.ci, repository);
-  say('\nTo try it locally, run `kplan sandbox start`, then `kplan -b ADDRESS` with the address that it prints.');
+  const stream = flags.format === 'json' ? process.stderr : process.stdout;
+  const outcome: Outcome = { created: [], kept: [], say: (text) => stream.write(`${text}\n`) };
+  createStarter(outcome);
+  if (flags.ci !== 'none') createWorkflow(flags.ci, repository, outcome);
+  outcome.say(
+    '\nTo try it locally, run `kplan sandbox start`, then `kplan -b ADDRESS` with the address that it prints.',
+  );
+  printResult('init', flags, { created: outcome.created, kept: outcome.kept });
 }

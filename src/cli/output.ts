@@ -1,5 +1,6 @@
+import { fail } from '../model/finding.ts';
 import type { Plan } from '../model/plan.ts';
-import { printable, render } from '../render/index.ts';
+import { json, printable, render } from '../render/index.ts';
 import type { SharedFlags } from './flags.ts';
 
 export type OutputFlags = Pick<SharedFlags, 'format' | 'color'>;
@@ -13,6 +14,18 @@ export function usesColor(flags: Pick<SharedFlags, 'color'>, stream: NodeJS.Writ
 /** A line of progress or advice, which is no part of the result. */
 export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
+}
+
+/** For a command whose result is no plan, so that the other formats have nothing to draw from. */
+export function requireTextOrJson(command: string, { format }: SharedFlags): void {
+  if (format !== 'text' && format !== 'json') {
+    fail('usage', `kplan ${command} has no ${format} format`, { hint: 'Use --format text or --format json' });
+  }
+}
+
+/** Prints such a command's result: as one JSON document, or else as `text`. */
+export function printResult(command: string, { format }: SharedFlags, result: object, text = ''): void {
+  process.stdout.write(format === 'json' ? json({ formatVersion: 1, command, ...result }) : text);
 }
 
 export async function printPlan(

@@ -1,9 +1,16 @@
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
-import { addPlanFlags, addSharedFlags, examples, PATHS_HELP, repeatable, targetOption } from './flags.ts';
+import { addPlanFlags, addSharedFlags, PATHS_HELP, repeatable, targetOption } from './flags.ts';
 import { exitWith } from './main.ts';
 
+/** Takes a command's operands and then its flags, and may give an exit status. */
+type Job = (...operandsThenFlags: never[]) => Promise<unknown>;
+/** What a command line does, by the line. */
+type Examples = Readonly<Record<string, string>>;
+
+const PATHS = ['[paths...]', PATHS_HELP] as const;
 const DETAILED_EXIT = ['--detailed-exitcode', 'exit with 2 when there are changes'] as const;
+const OUT_FOLDER = ['--out <dir>', 'write files into this folder, split by name prefix; overwrites nothing'] as const;
 
 function programNamed(name: string, description: string): Command {
   const program = new Command(name).description(description).version(packageJson.version);
@@ -15,10 +22,15 @@ function programNamed(name: string, description: string): Command {
   return addSharedFlags(program);
 }
 
+function withExamples(command: Command, examples: Examples): Command {
+  const lines = Object.entries(examples).map(([line, effect]) => `  # ${effect}\n  ${line}`);
+  return command.addHelpText('after', `\nExamples:\n${lines.join('\n')}`);
+}
+
 /** Each command's code is loaded only when it runs. */
-function runs<Flags>(command: Command, job: (flags: Flags, ...operands: never[]) => Promise<unknown>): Command {
-  return command.action(async () => {
-    const status = await job(command.optsWithGlobals() as Flags, ...(command.processedArgs as never[]));
+function runs(command: Command, load: () => Promise<Job>, examples: Examples): Command {
+  return withExamples(command, examples).action(async () => {
+    const status = await (await load())(...([...command.processedArgs, command.optsWithGlobals()] as never[]));
     exitWith(typeof status === 'number' ? status : 0);
   });
 }
@@ -32,160 +44,125 @@ function addPlanning(program: Command): void {
   const plan = program
     .command('plan', { isDefault: true })
     .description('show what would change, and what it would cost (the default command)')
-    .argument('[paths...]', PATHS_HELP);
+    .argument(...PATHS);
   addPlanFlags(plan)
     .option('--out <file>', 'save the plan for kapply --plan')
     .option(...DETAILED_EXIT);
-  runs(plan, async (flags: never, paths: string[]) =>
-    (await import('./plan.ts')).planCommand(paths, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kplan -b localhost:9092', 'Plan kafka.yaml'],
-      ['kplan -c prod --out plan.json kafka/', 'Save a plan of a folder for review'],
-      ['kplan --base origin/main --format markdown', 'Write a pull-request comment'],
-    ),
-  );
+  runs(plan, async () => (await import('./plan.ts')).planCommand, {
+    'kplan -b localhost:9092': 'Plan kafka.yaml',
+    'kplan -c prod --out plan.json kafka/': 'Save a plan of a folder for review',
+    'kplan --base origin/main --format markdown': 'Write a pull-request comment',
+  });
 
   const validate = program
     .command('validate')
     .description('run every check that needs no cluster')
-    .argument('[paths...]', PATHS_HELP);
-  runs(validate, async (flags: never, paths: string[]) =>
-    (await import('./validate.ts')).validateCommand(paths, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kplan validate', 'Check the files as every cluster sees them'],
-      ['kplan validate --format github kafka/', 'Annotate a pull request'],
-    ),
-  );
+    .argument(...PATHS);
+  runs(validate, async () => (await import('./validate.ts')).validateCommand, {
+    'kplan validate': 'Check the files as every cluster sees them',
+    'kplan validate --format github kafka/': 'Annotate a pull request',
+  });
 
   const diff = program
     .command('diff')
     .description('plan against an older declaration, without a cluster')
     .argument('<old>', 'a path or a git ref')
-    .argument('[paths...]', PATHS_HELP)
+    .argument(...PATHS)
     .option(...DETAILED_EXIT);
-  runs(diff, async (flags: never, old: string, paths: string[]) =>
-    (await import('./diff.ts')).diffCommand(old, paths, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kplan diff origin/main', 'What this branch changes'],
-      ['kplan diff old.yaml new.yaml', 'Compare two files'],
-    ),
-  );
+  runs(diff, async () => (await import('./diff.ts')).diffCommand, {
+    'kplan diff origin/main': 'What this branch changes',
+    'kplan diff old.yaml new.yaml': 'Compare two files',
+  });
 
   const drift = program
     .command('drift')
     .description('report how the cluster has moved away from the files; exits with 2 if it has')
-    .argument('[paths...]', PATHS_HELP);
-  drift.option('--adopt', 'write the live values into the files, and print the patch').addOption(targetOption());
-  runs(drift, async (flags: never, paths: string[]) =>
-    (await import('./drift.ts')).driftCommand(paths, flags),
-  ).addHelpText(
-    'after',
-    examples(['kplan drift -c prod', 'Report drift'], ['kplan drift -c prod --adopt', 'Keep what was changed by hand']),
-  );
+    .argument(...PATHS)
+    .option('--adopt', 'write the live values into the files, and print the patch')
+    .addOption(targetOption());
+  runs(drift, async () => (await import('./drift.ts')).driftCommand, {
+    'kplan drift -c prod': 'Report drift',
+    'kplan drift -c prod --adopt': 'Keep what was changed by hand',
+  });
 }
 
 function addAdoption(program: Command): void {
-  const out = ['--out <dir>', 'write files into this folder, split by name prefix; overwrites nothing'] as const;
-  const importing = program.command('import').description('write the live cluster as YAML');
-  importing
-    .option(...out)
+  const importing = program
+    .command('import')
+    .description('write the live cluster as YAML')
+    .option(...OUT_FOLDER)
     .option('--topics <glob>', 'only the topics that match, and nothing else; repeatable', repeatable);
-  runs(importing, async (flags: never) => (await import('./import.ts')).importCommand(flags)).addHelpText(
-    'after',
-    examples(
-      ['kplan import -b localhost:9092 > kafka.yaml', 'Everything in one file'],
-      ["kplan import -c prod --topics 'finance.*' --out kafka", "One team's topics"],
-    ),
-  );
+  runs(importing, async () => (await import('./import.ts')).importCommand, {
+    'kplan import -b localhost:9092 > kafka.yaml': 'Everything in one file',
+    "kplan import -c prod --topics 'finance.*' --out kafka": "One team's topics",
+  });
 
   const convert = program
     .command('convert')
     .description("turn another tool's files into kplan YAML")
-    .argument('<files...>', 'files, folders or - for stdin');
-  convert
-    .option(...out)
+    .argument('<files...>', 'files, folders or - for stdin')
+    .option(...OUT_FOLDER)
     .option('--from <tool>', 'strimzi, jikkou, kdef, topicctl or kafka-gitops (default: told by shape)');
-  runs(convert, async (flags: never, files: string[]) =>
-    (await import('./convert.ts')).convertCommand(files, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kplan convert topics/ --out kafka', 'Convert a folder'],
-      ['helm template . | kplan convert - > kafka.yaml', 'Convert a chart'],
-    ),
-  );
+  runs(convert, async () => (await import('./convert.ts')).convertCommand, {
+    'kplan convert topics/ --out kafka': 'Convert a folder',
+    'helm template . | kplan convert - > kafka.yaml': 'Convert a chart',
+  });
 
   const show = program.command('show').description('list the topics, or describe one').argument('[topic]');
-  runs(show, async (flags: never, topic: string | undefined) =>
-    (await import('./show.ts')).showCommand(topic, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kplan show -b localhost:9092', 'Partitions, replicas, size and retention of every topic'],
-      ['kplan show -c prod orders', 'Leaders, consumers, and where each config value comes from'],
-    ),
-  );
+  runs(show, async () => (await import('./show.ts')).showCommand, {
+    'kplan show -b localhost:9092': 'Partitions, replicas, size and retention of every topic',
+    'kplan show -c prod orders': 'Leaders, consumers, and where each config value comes from',
+  });
 
   const audit = program
     .command('audit')
     .description('report on the health and conventions of the live cluster; exits with 2 on findings')
     .argument('[paths...]', `for naming and policy: ${PATHS_HELP}`);
-  runs(audit, async (flags: never, paths: string[]) =>
-    (await import('./audit.ts')).auditCommand(paths, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kplan audit -b localhost:9092', 'Check a cluster'],
-      ['kplan audit -c prod kafka/', 'Also hold every live topic to the policy in the files'],
-    ),
-  );
+  runs(audit, async () => (await import('./audit.ts')).auditCommand, {
+    'kplan audit -b localhost:9092': 'Check a cluster',
+    'kplan audit -c prod kafka/': 'Also hold every live topic to the policy in the files',
+  });
 }
 
 function addSetup(program: Command): void {
-  const init = program.command('init').description('write a starter file and a CI workflow');
-  init.addOption(
-    new Option('--ci <service>', 'which workflow to write').choices(['github', 'gitlab', 'none']).default('github'),
-  );
-  init.option('--repository <source>', 'where the workflow installs kplan from: OWNER/NAME@REF or a git URL');
-  runs(init, async (flags: never) => (await import('./init.ts')).initCommand(flags)).addHelpText(
-    'after',
-    examples(['kplan init', 'Start with GitHub Actions'], ['kplan init --ci gitlab', 'Start with GitLab CI']),
-  );
+  const init = program
+    .command('init')
+    .description('write a starter file and a CI workflow')
+    .addOption(
+      new Option('--ci <service>', 'which workflow to write').choices(['github', 'gitlab', 'none']).default('github'),
+    )
+    .option('--repository <source>', 'where the workflow installs kplan from: OWNER/NAME@REF or a git URL');
+  runs(init, async () => (await import('./init.ts')).initCommand, {
+    'kplan init': 'Start with GitHub Actions',
+    'kplan init --ci gitlab': 'Start with GitLab CI',
+  });
 
+  const sandboxExamples = {
+    'export KAFKA_BOOTSTRAP_SERVERS=$(kplan sandbox start)': 'Start three brokers and use them',
+    'kplan sandbox stop': 'End them and delete their data',
+  };
   const sandbox = program.command('sandbox').description('run a real local Apache Kafka to try things on');
-  const sandboxExamples = examples(
-    ['export KAFKA_BOOTSTRAP_SERVERS=$(kplan sandbox start)', 'Start three brokers and use them'],
-    ['kplan sandbox stop', 'End them and delete their data'],
-  );
-  const start = sandbox.command('start').description('start it and print its address');
-  start
+  withExamples(sandbox, sandboxExamples);
+  const start = sandbox
+    .command('start')
+    .description('start it and print its address')
     .option('--brokers <count>', 'how many brokers', brokerCount, 3)
     .option('--kafka-version <version>', 'which release (default: 4.4.0)');
-  runs(start, async (flags: never) => (await import('./sandbox.ts')).startSandboxCommand(flags));
-  runs(sandbox.command('stop').description('end it and delete its data'), async () =>
-    (await import('./sandbox.ts')).stopSandboxCommand(),
-  );
-  for (const command of [sandbox, ...sandbox.commands]) command.addHelpText('after', sandboxExamples);
+  runs(start, async () => (await import('./sandbox.ts')).startSandboxCommand, sandboxExamples);
+  const stop = sandbox.command('stop').description('end it and delete its data');
+  runs(stop, async () => (await import('./sandbox.ts')).stopSandboxCommand, sandboxExamples);
 
   const completion = program
     .command('completion')
     .description('print shell completions for kplan and kapply')
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']));
-  runs(completion, async (_, shell: 'bash' | 'zsh' | 'fish') => {
+  const printCompletion = async (shell: 'bash' | 'zsh' | 'fish'): Promise<void> => {
     process.stdout.write((await import('./completion.ts')).completionScript(shell, [program, kapplyProgram()]));
-  }).addHelpText(
-    'after',
-    examples(
-      ['source <(kplan completion bash)', 'Complete in this shell'],
-      ['kplan completion fish > ~/.config/fish/conf.d/kplan.fish', 'Complete in every fish'],
-    ),
-  );
+  };
+  runs(completion, async () => printCompletion, {
+    'source <(kplan completion bash)': 'Complete in this shell',
+    'kplan completion fish > ~/.config/fish/conf.d/kplan.fish': 'Complete in every fish',
+  });
 }
 
 export function kplanProgram(): Command {
@@ -196,19 +173,15 @@ export function kplanProgram(): Command {
   addPlanning(program);
   addAdoption(program);
   addSetup(program);
-  const help = examples(
-    ['kplan -b localhost:9092', 'Plan kafka.yaml; kapply makes the changes'],
-    ['kplan import -b localhost:9092 > kafka.yaml', 'Start from a cluster that exists'],
-    ['kplan plan --help', 'See the flags of a plan, such as --allow, --out and --base'],
-  );
-  return program.addHelpText('after', help);
+  return withExamples(program, {
+    'kplan -b localhost:9092': 'Plan kafka.yaml; kapply makes the changes',
+    'kplan import -b localhost:9092 > kafka.yaml': 'Start from a cluster that exists',
+    'kplan plan --help': 'See the flags of a plan, such as --allow, --out and --base',
+  });
 }
 
 export function kapplyProgram(): Command {
-  const program = programNamed('kapply', 'Plan, ask, and make a Kafka cluster match the YAML.').argument(
-    '[paths...]',
-    PATHS_HELP,
-  );
+  const program = programNamed('kapply', 'Plan, ask, and make a Kafka cluster match the YAML.').argument(...PATHS);
   addPlanFlags(program)
     .option('--auto-approve', 'do not ask; this allows no loss')
     .addOption(
@@ -219,14 +192,9 @@ export function kapplyProgram(): Command {
       ]),
     )
     .option('--dry-run', 'have the brokers validate the changes, and change nothing');
-  return runs(program, async (flags: never, paths: string[]) =>
-    (await import('./apply.ts')).applyCommand(paths, flags),
-  ).addHelpText(
-    'after',
-    examples(
-      ['kapply -b localhost:9092', 'Show the plan, ask, and apply'],
-      ['kapply -c prod --auto-approve', 'Apply from CI'],
-      ['kapply --plan plan.json', 'Apply exactly what was reviewed'],
-    ),
-  );
+  return runs(program, async () => (await import('./apply.ts')).applyCommand, {
+    'kapply -b localhost:9092': 'Show the plan, ask, and apply',
+    'kapply -c prod --auto-approve': 'Apply from CI',
+    'kapply --plan plan.json': 'Apply exactly what was reviewed',
+  });
 }

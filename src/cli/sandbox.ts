@@ -3,8 +3,10 @@ import { fail } from '../model/finding.ts';
 import { cacheFolder } from '../sandbox/jars.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { startSandbox } from '../sandbox/start.ts';
+import type { SharedFlags } from './flags.ts';
+import { printResult, requireTextOrJson } from './output.ts';
 
-interface StartFlags {
+interface StartFlags extends SharedFlags {
   brokers: number;
   kafkaVersion?: string;
 }
@@ -18,6 +20,7 @@ function report(progress: string): void {
 }
 
 export async function startSandboxCommand(flags: StartFlags): Promise<void> {
+  requireTextOrJson('sandbox', flags);
   const folder = sandboxFolder();
   const existing = Sandbox.open(folder);
   const sandbox = existing
@@ -25,7 +28,7 @@ export async function startSandboxCommand(flags: StartFlags): Promise<void> {
     : await startSandbox({ ...flags, folder, env: process.env, report });
   report('The sandbox is running. End it with: kplan sandbox stop');
   report(`To use it: export KAFKA_BOOTSTRAP_SERVERS=${sandbox.bootstrap}`);
-  process.stdout.write(`${sandbox.bootstrap}\n`);
+  printResult('sandbox', flags, { bootstrap: sandbox.bootstrap }, `${sandbox.bootstrap}\n`);
 }
 
 /** A sandbox keeps its address and its data until it is stopped, across a reboot too. */
@@ -43,8 +46,10 @@ async function resume(sandbox: Sandbox, flags: StartFlags): Promise<Sandbox> {
   return sandbox;
 }
 
-export async function stopSandboxCommand(): Promise<void> {
+export async function stopSandboxCommand(flags: SharedFlags): Promise<void> {
+  requireTextOrJson('sandbox', flags);
   const sandbox = Sandbox.open(sandboxFolder());
   await sandbox?.stop();
   report(sandbox ? 'Stopped the sandbox and deleted its data' : 'No sandbox is running');
+  printResult('sandbox', flags, { stopped: sandbox !== undefined });
 }

@@ -4,8 +4,8 @@ import { json } from '../render/index.ts';
 import { colored, plain } from '../render/paint.ts';
 import { renderShown } from '../render/show.ts';
 import type { SharedFlags } from './flags.ts';
-import { onLiveCluster, requireTextOrJson } from './live.ts';
-import { usesColor } from './output.ts';
+import { onLiveCluster } from './live.ts';
+import { requireTextOrJson, usesColor } from './output.ts';
 
 export async function showCommand(topic: string | undefined, flags: SharedFlags): Promise<number> {
   requireTextOrJson('show', flags);

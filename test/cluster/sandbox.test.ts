@@ -26,6 +26,7 @@ describe('kplan sandbox', () => {
   test('a second start brings stopped brokers back, at the same address and with their data', async () => {
     await Sandbox.open(folder)?.stopBroker(1);
     expect(await sandbox('start', '--brokers', '1')).toMatchObject({ status: 0, stdout: `${address}\n` });
+    expect((await sandbox('start', '--brokers', '1', '--format', 'json')).json).toMatchObject({ bootstrap: address });
     await eventually(async () =>
       expect(await witness(address).consume('kept')).toMatchObject([{ value: 'still here' }]),
     );

@@ -21,6 +21,12 @@ describe('kplan init', () => {
     expect(existsSync(join(cwd, '.github'))).toBe(false);
   });
 
+  it('prints only the files with --format json', async () => {
+    const { json, stderr } = await init(tempFolder({ 'kafka.yaml': '' }), '--format', 'json');
+    expect(json).toMatchObject({ command: 'init', created: ['kafka.schema.json', WORKFLOW], kept: ['kafka.yaml'] });
+    expect(stderr).toContain('KAFKA_READ_PROPERTIES');
+  });
+
   it('overwrites nothing, and does not hide a kafka/ folder', async () => {
     const mine = { 'kafka/a.yaml': '# mine', [WORKFLOW]: '# mine', '.gitlab-ci.yml': '# mine' };
     const cwd = tempFolder(mine);
