@@ -1,4 +1,5 @@
 import { abandonedBy, declareAll, diffAll, explainAll, PLAIN_DIFF, projectAll } from '../kinds/index.ts';
+import { withLayoutEdits } from '../kinds/replica-edits.ts';
 import type { ClusterReader } from '../model/cluster.ts';
 import type { Desired } from '../model/desired.ts';
 import { ifKnown, OFFLINE } from '../model/known.ts';
@@ -77,7 +78,8 @@ export async function planOffline(old: Desired, desired: Desired, now: number): 
   );
   const cluster = clusterOf(before, desired.cluster?.name);
   const all = [...diff.findings, ...findings, ...abandonedBy(old, desired)];
-  return makePlan('diff', changes, gate(all, { consents: desired.allow, cluster, now, reportsSpent: false }), cluster);
+  const judged = gate(all, { consents: desired.allow, cluster, now, reportsSpent: false });
+  return makePlan('diff', withLayoutEdits(changes, old, desired), judged, cluster);
 }
 
 const UNREADABLE = new Set(['unauthorized', 'unsupported', 'connection', 'empty-prune']);

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { gitRepository } from '../support/ci.ts';
 import { kplan, tempFolder } from '../support/commands.ts';
 import { writeFiles } from '../support/files.ts';
-import { finding, project, verdicts } from '../support/project.ts';
+import { fieldsOf, finding, project, verdicts } from '../support/project.ts';
 
 test.each([
   ['valdate', 'Did you mean kplan validate?'],
@@ -53,4 +53,18 @@ test.each([
 test('a hint that describes a field names it', async () => {
   const validated = await project('', 'policy: {rules: [{assert: "true"}]}').plan('validate');
   expect(finding(validated, 'schema').hint).toMatch(/^`name`: .*[^.]$/);
+});
+
+test('diff shows an edit of a placement or a drain, which moves replicas', async () => {
+  const file = (drain, a, b) =>
+    `clusters: {prod: {drain: ${drain}}}\ntopics:\n  a: {placement: {brokers: ${a}}, config: {flush.ms: ${b}}}\n  b: {placement: {brokers: ${b === 1 ? '[1, 2]' : '[2, 1]'}}}`;
+  const cwd = tempFolder({ 'old.yaml': file('[]', '[1, 2]', 1), 'kafka.yaml': file('[3]', '[1, 4]', 2) });
+  const { status, json } = await kplan(['diff', 'old.yaml', '--format', 'json', '--detailed-exitcode'], { cwd });
+  expect([status, json.changes.map((change) => [change.name, ...fieldsOf(change)])]).toEqual([
+    2,
+    [
+      ['a', ['config.flush.ms', '1', '2'], ['placement', 'brokers [1,2]', 'brokers [1,4]']],
+      ['3', ['drain', 'false', 'true']],
+    ],
+  ]);
 });
