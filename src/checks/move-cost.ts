@@ -4,6 +4,7 @@ import { note, warning } from '../model/finding.ts';
 import { groupBy, listAt } from '../model/group-by.ts';
 import { ifKnown, type Known } from '../model/known.ts';
 import { byTopic, hasAll, settled } from '../model/move-record.ts';
+import { unmoved } from '../model/move-turn.ts';
 import { type Placed, placedBy } from '../model/placement-fields.ts';
 import { Holdings, holdingsOf, Tally } from '../model/placement-tally.ts';
 import type { Change, Finding } from '../model/plan.ts';
@@ -13,17 +14,20 @@ import { count, digits, listOf } from '../model/words.ts';
 
 /** The existing partitions of one topic whose replicas a plan alters. */
 export interface TopicMoves {
-  readonly topic: TopicState;
+  readonly topic: Pick<TopicState, 'name' | 'partitions'>;
   readonly count: number;
   /** Those that get a new replica, by the leader that it is copied from. */
   readonly copied: ReadonlyMap<number, readonly Placed[]>;
 }
 
 export function movesOf(before: State, changes: readonly Change[]): TopicMoves[] {
+  const moving = byTopic(ifKnown(before.reassignments) ?? []);
   return changes.flatMap((change) => {
-    const topic = change.kind === 'topic' ? existingTopic(before, change.name) : undefined;
-    if (!topic) return [];
-    const { partitions } = topic;
+    const live = change.kind === 'topic' ? existingTopic(before, change.name) : undefined;
+    if (!live) return [];
+    // A partition that gets another target in mid-move starts over.
+    const partitions = unmoved(live.partitions, moving.get(live.name));
+    const topic = { name: live.name, partitions };
     const moves = placedBy(change).filter(({ partition }) => partition < partitions.length);
     const copying = moves.filter(
       ({ partition, replicas }) => !hasAll((partitions[partition] as Partition).replicas, replicas),

@@ -52,7 +52,9 @@ function interruption(cluster: Cluster): AbortSignal {
       if (!controller.signal.aborted) {
         firstAt = Date.now();
         say('');
-        say('Stopping after the batch in flight. Interrupt again to stop at once; a rerun finishes the rest');
+        say(
+          'Stopping once the requests in flight are answered. Interrupt again to stop at once; a rerun finishes the rest',
+        );
         controller.abort();
       } else if (Date.now() - firstAt > SAME_SIGNAL_MS) {
         endWith(status);

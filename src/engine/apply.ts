@@ -2,10 +2,13 @@ import { stepsOf } from '../kinds/index.ts';
 import type { Cluster, WriteResult } from '../model/cluster.ts';
 import { KplanError } from '../model/finding.ts';
 import { PHASES, type Phase, type Step } from '../model/kind.ts';
+import { ifKnown } from '../model/known.ts';
+import { recordsOn } from '../model/move-record.ts';
 import type { Change, Field, Plan } from '../model/plan.ts';
+import { existingTopic } from '../model/state.ts';
 import { newLosses } from './last-look.ts';
 import { Ledger } from './ledger.ts';
-import { runMoves } from './moves.ts';
+import { abandonMoves, type MoveOptions, runMoves } from './moves.ts';
 import type { Planned } from './plan.ts';
 import { acceptRepeats, readBack, unaskedOverrides, untilInterrupted } from './read-back.ts';
 import { dryRun, preflight } from './validation.ts';
@@ -40,17 +43,18 @@ export interface ApplyOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
+function moveOptions({ throttle, signal, timeoutMs }: ApplyOptions): MoveOptions {
+  return { throttle, signal, deadline: timeoutMs === undefined ? undefined : Date.now() + timeoutMs };
+}
+
 function send(cluster: Cluster, phase: Phase, steps: readonly Step[], options: ApplyOptions): Promise<WriteResult[]> {
-  const { signal, throttle, timeoutMs, onProgress } = options;
+  const { signal, onProgress } = options;
   const total = steps.length;
   let done = 0;
   onProgress?.({ phase, doing: 'writing', done, total });
   if (phase === 'move') {
-    const deadline = timeoutMs === undefined ? undefined : Date.now() + timeoutMs;
     return runMoves(steps, cluster, {
-      throttle,
-      signal,
-      deadline,
+      ...moveOptions(options),
       onProgress: (moved) => onProgress?.({ phase, doing: 'writing', ...moved }),
     });
   }
@@ -120,15 +124,31 @@ async function unconfirmed(run: Run, phase: Phase, made: readonly Step[]): Promi
   );
 }
 
+async function endMovesOf({ cluster, planned, ledger, options }: Run, doomed: readonly Change[]): Promise<void> {
+  const moving = doomed.filter(
+    ({ name }) => recordsOn(ifKnown(existingTopic(planned.state, name)?.overrides)).length > 0,
+  );
+  if (moving.length === 0) return;
+  await failing(ledger, moving, 'Not deleted, since its unfinished move could not be ended', async () => {
+    await abandonMoves(
+      moving.map(({ name }) => name),
+      cluster,
+      moveOptions(options),
+    );
+    return new Map();
+  });
+}
+
 async function runPhase(run: Run, phase: Phase, steps: readonly Step[]): Promise<void> {
   const { cluster, planned, ledger, options } = run;
   const changesOf = (some: readonly Step[]): Change[] => some.map(({ change }) => change);
+  if (phase === 'delete') await endMovesOf(run, changesOf(steps));
   if (Date.now() - run.started > MEASURED_FOR_MS) {
     await failing(ledger, changesOf(steps), 'Held back, since it could not be measured again', () =>
       newLosses(cluster, planned, phase, steps),
     );
-    if (ledger.hasFailures) return;
   }
+  if (ledger.hasFailures) return;
   const results = await send(cluster, phase, steps, options).catch(({ message }: Error) =>
     steps.map(
       (): WriteResult => ({

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Config, Reassignment, TopicMetadata, WriteResult } from '../model/cluster.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, isForeign, recordsOn, sameReplicas, without } from '../model/move-record.ts';
+import { mayCancel, originOf, wayToTurn } from '../model/move-turn.ts';
 import { replicaSize } from '../model/sizes.ts';
 import { targetOf } from '../model/state.ts';
 import { listOf } from '../model/words.ts';
@@ -22,6 +23,8 @@ export interface BatchOptions {
   readonly throttle: number;
   readonly signal?: AbortSignal;
   readonly deadline?: number;
+  /** Cancel what an earlier run left in flight, where that is safe, instead of waiting for it. */
+  readonly abandon?: boolean;
   onProgress(finished: number, bytesCopied: number): void;
 }
 
@@ -74,21 +77,43 @@ export class Batch {
       if (adopted.length === 0) await throttle.clear().catch(() => {});
       throw cause;
     }
-    const results = await this.cluster.write(
-      [...starting.values()].map(({ topic, partition, target }) => ({
-        op: 'reassign',
-        topic,
-        partition,
-        replicas: target,
-      })),
-    );
-    for (const [index, job] of [...starting.keys()].entries()) {
-      if (results[index]?.status === 'failed') job.result = results[index];
-    }
+    await this.start(starting, moves);
     await this.wait(moves);
     await this.elect(moves);
     await throttle.clear();
     for (const job of this.jobs) if (job.result.status === 'unsent') job.result = { status: 'done' };
+  }
+
+  /** A partition that is on its way elsewhere is brought back first. */
+  private async start(starting: ReadonlyMap<Job, Move>, moves: readonly Move[]): Promise<void> {
+    const turning = moves.filter((move) => this.wayTo(move) === 'cancel-first');
+    const cancels = await this.reassign(turning, () => null);
+    const sound = [...starting.values()].filter((move) => cancels.get(keyOf(move))?.status !== 'failed');
+    const starts = await this.reassign(sound, ({ target }) => target);
+    for (const job of starting.keys()) {
+      const result = starts.get(keyOf(job)) ?? cancels.get(keyOf(job));
+      if (result?.status === 'failed') job.result = result;
+    }
+  }
+
+  private async reassign(
+    moves: readonly Move[],
+    replicasOf: (move: Move) => readonly number[] | null,
+  ): Promise<Map<string, WriteResult | undefined>> {
+    const results = await this.cluster.write(
+      moves.map((move) => ({
+        op: 'reassign',
+        topic: move.topic,
+        partition: move.partition,
+        replicas: replicasOf(move),
+      })),
+    );
+    return new Map(moves.map((move, index) => [keyOf(move), results[index]]));
+  }
+
+  private wayTo(move: Move): ReturnType<typeof wayToTurn> {
+    const moving = this.inFlight.get(keyOf(move));
+    return moving ? wayToTurn(moving, move.now, move.target) : 'overwrite';
   }
 
   private async readInFlight(): Promise<void> {
@@ -105,7 +130,12 @@ export class Batch {
 
   private adopt(lists: ReadonlyMap<string, Config>): Move[] {
     return [...lists].flatMap(([topic, overrides]) =>
-      (recordsOn(overrides)[0]?.partitions ?? []).flatMap((partition) => this.current(topic, partition) ?? []),
+      (recordsOn(overrides)[0]?.partitions ?? []).flatMap((partition) => {
+        const current = this.current(topic, partition);
+        const moving = this.options.abandon && this.inFlight.get(keyOf({ topic, partition }));
+        if (!current) return [];
+        return moving && mayCancel(moving, current.now) ? { ...current, target: originOf(moving) } : current;
+      }),
     );
   }
 
@@ -118,6 +148,9 @@ export class Batch {
       job.result = failed('REASSIGNMENT_IN_PROGRESS', 'Something other than kplan has begun to move this topic');
     } else if (target && from && ![from, target].some((replicas) => sameReplicas(replicas, current.target))) {
       const message = `Partition ${job.partition} has gone to brokers ${current.target.join(',')} since the plan`;
+      job.result = failed('STALE_PLAN', message);
+    } else if (target && this.wayTo({ ...current, target }) === 'none') {
+      const message = `Partition ${job.partition} can no longer turn without giving up a replica that is in sync`;
       job.result = failed('STALE_PLAN', message);
     } else if (target) return [[job, { ...current, target }]];
     return [];

@@ -4,6 +4,7 @@ import { KplanError } from '../model/finding.ts';
 import type { Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
 import { byTopic, DEFAULT_THROTTLE, recordsOn, without } from '../model/move-record.ts';
+import { unmoved } from '../model/move-turn.ts';
 import { brokerIds } from '../model/placement-fields.ts';
 import { replicaSize } from '../model/sizes.ts';
 import { Batch, type Job, readTopics } from './move-batch.ts';
@@ -33,7 +34,7 @@ export const BATCH_LIMITS = { partitions: 500, copying: 50, bytes: 50 * 1024 ** 
 function jobsOf(steps: readonly Step[]): Job[] {
   const planned = new Map<Step['change'], Map<string, string | null>>();
   return steps.map(({ write, change, paths }): Job => {
-    if (write.op !== 'reassign') throw new Error(`A ${write.op} step is no move`);
+    if (write.op !== 'reassign' || !write.replicas) throw new Error(`A ${write.op} step is no move`);
     const job = { topic: write.topic, partition: write.partition, result: { status: 'unsent' } } as const;
     if (paths?.includes('move')) return job;
     if (!planned.has(change)) planned.set(change, new Map(change.fields.map(({ path, before }) => [path, before])));
@@ -63,11 +64,14 @@ export function batchesOf(jobs: readonly Job[], bytesOf: (job: Job) => number): 
   return batches;
 }
 
+/** What a job stands for in the progress. */
+interface Work {
+  readonly partitions: number;
+  readonly bytes: number;
+}
+
 /** What an earlier run left comes first, as one batch, since it shares one throttle. */
-async function schedule(
-  jobs: readonly Job[],
-  cluster: Cluster,
-): Promise<{ batches: Job[][]; bytes: Map<Job, number> }> {
+async function schedule(jobs: readonly Job[], cluster: Cluster): Promise<{ batches: Job[][]; work: Map<Job, Work> }> {
   const names = [...byTopic(jobs).keys()];
   const [topics, configs, reassignments] = await Promise.all([
     readTopics(cluster, names),
@@ -77,21 +81,25 @@ async function schedule(
   const inFlight = byTopic(ifKnown(reassignments) ?? []);
   const sizes = ifKnown(await cluster.sizes([...topics.values()]));
   const records = new Map([...configs.overrides].map(([topic, overrides]) => [topic, recordsOn(overrides)[0]]));
-  const bytes = new Map<Job, number>();
+  const origins = new Map([...topics].map(([name, { partitions }]) => [name, unmoved(partitions, inFlight.get(name))]));
+  const targeted = byTopic(jobs.filter(({ target }) => target));
+  const work = new Map<Job, Work>();
   const [resumed, fresh]: [Job[], Job[]] = [[], []];
   for (const job of jobs) {
     const { topic, partition, target } = job;
-    const copies = target ? [{ partition, adding: without(target, job.from ?? []) }] : (inFlight.get(topic) ?? []);
-    const sizeOfEach = (index: number): number =>
-      replicaSize(sizes, topic, topics.get(topic)?.partitions[index]?.leader ?? -1, index);
-    bytes.set(
-      job,
-      copies.reduce((sum, copy) => sum + copy.adding.length * sizeOfEach(copy.partition), 0),
-    );
+    const partitions = origins.get(topic) ?? [];
+    const hasOwnJob = (move: { partition: number }): boolean =>
+      targeted.get(topic)?.some((other) => other.partition === move.partition) ?? false;
+    const copies = target
+      ? [{ partition, adding: without(target, partitions[partition]?.replicas ?? []) }]
+      : (inFlight.get(topic) ?? []).filter((move) => !hasOwnJob(move));
+    const sizeOf = (index: number): number => replicaSize(sizes, topic, partitions[index]?.leader ?? -1, index);
+    const bytes = copies.reduce((sum, copy) => sum + copy.adding.length * sizeOf(copy.partition), 0);
+    work.set(job, { partitions: copies.length, bytes });
     (!target || records.get(topic)?.partitions.includes(partition) ? resumed : fresh).push(job);
   }
-  const batches = batchesOf(fresh, (job) => bytes.get(job) ?? 0);
-  return { batches: resumed.length > 0 ? [resumed, ...batches] : batches, bytes };
+  const batches = batchesOf(fresh, (job) => work.get(job)?.bytes ?? 0);
+  return { batches: resumed.length > 0 ? [resumed, ...batches] : batches, work };
 }
 
 /** Makes the `reassign` steps of a plan, a batch at a time, and stops at the first that fails. A result for each step. */
@@ -103,32 +111,49 @@ export async function runMoves(
   const jobs = jobsOf(steps);
   let running: readonly Job[] = jobs;
   try {
-    const { batches, bytes } = await schedule(jobs, cluster);
-    const bytesOf = (some: readonly Job[]): number => some.reduce((sum, job) => sum + (bytes.get(job) ?? 0), 0);
-    const bytesTotal = bytesOf(jobs);
+    const { batches, work } = await schedule(jobs, cluster);
+    const sum = (some: readonly Job[], part: keyof Work): number =>
+      some.reduce((total, job) => total + (work.get(job)?.[part] ?? 0), 0);
+    const [total, bytesTotal] = [sum(jobs, 'partitions'), sum(jobs, 'bytes')];
     let [done, bytesDone] = [0, 0];
+    const report = (finished: number, copied: number): void =>
+      onProgress?.({
+        done: done + finished,
+        total,
+        ...(bytesTotal > 0 && { bytesDone: bytesDone + copied, bytesTotal }),
+      });
     for (const batch of batches) {
       if (signal?.aborted) break;
       running = batch;
       if (Date.now() >= deadline) throw new MoveFailure('TIMED_OUT', 'The moves outlasted --timeout. Run kapply again');
-      const batchBytes = bytesOf(batch);
-      const report = (finished: number, copied: number): void =>
-        onProgress?.({
-          done: done + Math.min(finished, batch.length - 1),
-          total: jobs.length,
-          ...(bytesTotal > 0 && { bytesDone: bytesDone + Math.min(copied, batchBytes), bytesTotal }),
-        });
+      const [partitions, bytes] = [sum(batch, 'partitions'), sum(batch, 'bytes')];
       report(0, 0);
-      await new Batch(cluster, batch, { throttle, signal, deadline, onProgress: report }).run();
+      await new Batch(cluster, batch, {
+        throttle,
+        signal,
+        deadline,
+        onProgress: (finished, copied) =>
+          report(Math.min(finished, Math.max(0, partitions - 1)), Math.min(copied, bytes)),
+      }).run();
       if (batch.some((job) => job.result.status !== 'done')) break;
-      done += batch.length;
-      bytesDone += batchBytes;
+      done += partitions;
+      bytesDone += bytes;
     }
-    if (done === jobs.length) onProgress?.({ done, total: done, ...(bytesTotal > 0 && { bytesDone, bytesTotal }) });
+    if (done === total) report(0, 0);
   } catch (cause) {
     if (!(cause instanceof MoveFailure || cause instanceof KplanError)) throw cause;
     const { result } = cause instanceof MoveFailure ? cause : new MoveFailure('NO_ANSWER', cause.message);
     for (const job of running) if (job.result.status === 'unsent') job.result = result;
   }
   return jobs.map((job) => job.result);
+}
+
+/** Ends the moves that an earlier run left on these topics, and undoes their throttle, whose record goes with a topic. */
+export function abandonMoves(
+  topics: readonly string[],
+  cluster: Cluster,
+  { throttle = DEFAULT_THROTTLE, signal, deadline }: MoveOptions,
+): Promise<void> {
+  const jobs = topics.map((topic): Job => ({ topic, partition: 0, result: { status: 'unsent' } }));
+  return new Batch(cluster, jobs, { throttle, signal, deadline, abandon: true, onProgress: () => {} }).run();
 }

@@ -42,10 +42,15 @@ export class Layout {
     return topic ? settled(topic.partitions, this.moving.get(topic.name)) : [];
   }
 
+  movesOn(topic: TopicState | undefined): readonly Reassignment[] {
+    return (topic && this.moving.get(topic.name)) ?? [];
+  }
+
   /** The partitions that something other than kplan is moving. */
   foreignMoves(topic: TopicState | undefined): number[] {
-    const moves = (topic && this.moving.get(topic.name)) ?? [];
-    return moves.filter((move) => isForeign(move, ifKnown(topic?.overrides))).map(({ partition }) => partition);
+    return this.movesOn(topic)
+      .filter((move) => isForeign(move, ifKnown(topic?.overrides)))
+      .map(({ partition }) => partition);
   }
 
   /** What the brokers give a topic that does not say: `num.partitions` or `default.replication.factor`. */

@@ -2,6 +2,7 @@ import type { Assignment, Partition } from '../model/cluster.ts';
 import type { DesiredTopic } from '../model/desired.ts';
 import { error, unreadable, warning } from '../model/finding.ts';
 import { sameReplicas, without } from '../model/move-record.ts';
+import { wayToTurn } from '../model/move-turn.ts';
 import type { TopicRequest } from '../model/placement.ts';
 import type { Finding } from '../model/plan.ts';
 import type { TopicState } from '../model/state.ts';
@@ -134,4 +135,17 @@ export function busyProblem(subject: Subject, moves: boolean, layout: Layout): F
     ...about(topic, moves ? undefined : topic.partitions?.origin),
     hint: 'Plan again once that reassignment is over, or leave this topic out with --target',
   });
+}
+
+/** Why a partition that kplan is moving cannot take its new target. */
+export function turnProblem({ topic, live }: Subject, to: Assignment, layout: Layout): Finding | undefined {
+  for (const move of layout.movesOn(live)) {
+    const [now, target] = [live?.partitions[move.partition], to[move.partition]];
+    if (!now || !target || wayToTurn(move, now, target) !== 'none') continue;
+    const message = `Partition ${move.partition} cannot turn to ${brokersNamed(target)} in mid-move without giving up a replica that is in sync`;
+    const behind = brokersNamed(without(now.replicas, now.isr));
+    const hint = `Let ${behind} catch up, or first swap what is behind for a broker that has no replica of it`;
+    return error('reassignment', message, { ...about(topic), hint });
+  }
+  return undefined;
 }

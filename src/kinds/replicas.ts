@@ -11,7 +11,15 @@ import { sourceOf } from '../model/source.ts';
 import { existingTopic, existingTopics, type Needs, type State, type TopicState } from '../model/state.ts';
 import { byText, count } from '../model/words.ts';
 import { drainFindings, Layout } from './replica-cluster.ts';
-import { busyProblem, factorProblem, mayBeMoving, moveProblem, requestFor, type Subject } from './replica-request.ts';
+import {
+  busyProblem,
+  factorProblem,
+  mayBeMoving,
+  moveProblem,
+  requestFor,
+  type Subject,
+  turnProblem,
+} from './replica-request.ts';
 import { about, brokersNamed, contradiction } from './replica-rules.ts';
 
 /** Fields and notes are by topic name. */
@@ -183,7 +191,7 @@ class Differ {
     const fields = replicaFields(subject, to);
     const problem = moveProblem(subject, request, to, this.layout);
     const moves = fields.some((field) => field.before !== null);
-    this.report(problem ?? this.busy(subject, moves));
+    this.report(problem ?? this.busy(subject, moves) ?? turnProblem(subject, to, this.layout));
     if (!problem) append(this.diff.fields, subject.topic.name, fields);
   }
 }

@@ -35,7 +35,9 @@ function beforeMove(overrides: Config): Config {
 }
 
 function deletion(name: string, live: TopicState | undefined): Change {
-  return { kind: 'topic', name, action: 'delete', id: live?.id, fields: [] };
+  const moving = recordsOn(ifKnown(live?.overrides)).length > 0;
+  const notes = moving ? ['An earlier kapply stopped during a move. This ends it and removes its throttle'] : undefined;
+  return { kind: 'topic', name, action: 'delete', id: live?.id, fields: [], notes };
 }
 
 export function listsUndeclared({ manage }: Desired, options: DiffOptions): boolean {

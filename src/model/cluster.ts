@@ -133,7 +133,7 @@ export interface TopicPartitions {
 export type ReplicaSizes = ReadonlyMap<string, ReadonlyMap<number, ReadonlyMap<number, number>>>;
 export type Assignment = readonly (readonly number[])[];
 
-/** In `entries` and `values`, null removes the key. */
+/** In `entries` and `values`, null removes the key. As `replicas`, it cancels the reassignment. */
 export type Write =
   | {
       op: 'create-topic';
@@ -147,7 +147,7 @@ export type Write =
   | { op: 'delete-topic'; topic: string; id?: string }
   | { op: 'alter-topic'; topic: string; entries: ReadonlyMap<string, string | null> }
   | { op: 'alter-broker'; broker: number | 'default'; entries: ReadonlyMap<string, string | null> }
-  | { op: 'reassign'; topic: string; partition: number; replicas: readonly number[] }
+  | { op: 'reassign'; topic: string; partition: number; replicas: readonly number[] | null }
   | { op: 'elect-leader'; topic: string; partition: number }
   | { op: 'create-acl'; acl: Acl }
   | { op: 'delete-acl'; acl: Acl }

@@ -49,6 +49,7 @@ function causeRemarks(field: Field): string[] {
 
 function toRow(field: Field, action: Change['action'], drift: boolean): Row {
   if (field.secret !== undefined) return { label: label(field), to: '(sensitive)', remarks: causeRemarks(field) };
+  if (field.path === 'move') return { label: label(field), to: printable(field.before ?? ''), remarks: [] };
   const [before, after] = [showSide(field, field.before), showSide(field, field.after)];
   if (action !== 'update') return { label: label(field), to: action === 'create' ? after : before, remarks: [] };
   if (drift) {

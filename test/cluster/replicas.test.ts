@@ -193,6 +193,47 @@ describe('with every broker up', () => {
     await expectNoThrottle(name);
   });
 
+  test.each([
+    ['back from a higher factor', [1, 2, 3], [1]],
+    ['back from another broker', [2], [1]],
+    ['to its old and its new broker together', [2], [1, 2]],
+    ['to some of its new brokers and another', [2, 3], [3, 4]],
+  ])('a move in flight turns %s', async (_, first, second) => {
+    const name = await create([[1]]);
+    await fill(name);
+    const to = (replicas) => declare({ [name]: { placement: { assignment: [replicas] } } });
+    const killed = startApply(to(first), ...CRAWL);
+    await eventually(() => isMoving(name));
+    killed.child.kill('SIGKILL');
+    await killed.result;
+    const flags = ['--allow', 'availability'];
+    const { impact } = (await plan(to(second), ...flags)).json.findings.find(({ code }) => code === 'move');
+    expect(Math.round(impact.bytes / 400_000)).toBe(second.filter((id) => id !== 1).length);
+
+    await applyClean(to(second), ...flags, '--timeout', '30s');
+    const [{ replicas, isr }] = await partitionsOf(name);
+    expect([replicas, isr.toSorted(), await isMoving(name)]).toEqual([second, second, false]);
+    expect(await kafka.consume(name)).toHaveLength(20);
+    await expectNoThrottle(name);
+  });
+
+  test('deleting a topic in mid-move puts the earlier rates back', async () => {
+    const name = await create([[1]]);
+    await fill(name);
+    await kafka.alterBrokerConfig(1, { [LEADER_RATE]: 777 });
+    await eventually(async () => (await kafka.brokerOverrides(1))[LEADER_RATE] === '777');
+    const killed = startApply(declare({ [name]: { placement: { assignment: [[2]] } } }), ...CRAWL);
+    await eventually(() => isMoving(name));
+    killed.child.kill('SIGKILL');
+    await killed.result;
+
+    const cwd = declare({ [name]: { deleted: true } });
+    expect((await plan(cwd)).json.changes[0].notes).toEqual([expect.stringContaining('removes its throttle')]);
+    await applyClean(cwd, '--allow', 'data-loss', '--timeout', '30s');
+    expect(await kafka.listTopics()).not.toContain(name);
+    expect(await rates()).toEqual([{ [LEADER_RATE]: '777' }, {}, {}, {}, {}]);
+  });
+
   test("someone else's reassignment counts by its target and keeps its throttles", async () => {
     const lists = { [LEADER_LIST]: '0:1,0:2', [FOLLOWER_LIST]: '0:3' };
     const theirs = await create([[1, 2]], lists);

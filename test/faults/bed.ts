@@ -32,7 +32,7 @@ export const WRITE_APIS = new Set([19, 20, 30, 31, 33, 37, 43, 44, 45, 49, 51]);
 const FIRST_USER = 'theirs-28';
 /** A run that takes longer has hung. */
 const LONGEST_RUN_MS = 180_000;
-const OUR_LINES = /^$|^[A-Z][\w' .]+: [\d,]+ of [\d,]+|^Stopping after the batch|^Saved the plan/;
+const OUR_LINES = /^$|^[A-Z][\w' .]+: [\d,]+ of [\d,]+|^Stopping once the requests|^Saved the plan/;
 
 /** The rights that the manual lists, and none of a super user. */
 const RIGHTS = {

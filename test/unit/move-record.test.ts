@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BATCH_LIMITS, batchesOf } from '../../src/engine/moves.ts';
 import { listBeforeMove, readRecord, writeRecord } from '../../src/model/move-record.ts';
+import { wayToTurn } from '../../src/model/move-turn.ts';
 
 const rate = fc.bigInt(0n, 2n ** 63n - 1n).map(String);
 const entries = fc.uniqueArray(
@@ -55,4 +56,16 @@ test('batches are bounded by copies, by partitions and by bytes', () => {
   expect(sizes(jobs(600, [2, 1]), 0)).toEqual([500, 100]);
   expect(sizes(jobs(3, [1, 3]), BATCH_LIMITS.bytes / 2)).toEqual([2, 1]);
   expect(sizes(jobs(2, [1, 3]), BATCH_LIMITS.bytes * 2)).toEqual([1, 1]);
+});
+
+test.each([
+  ['its own target in another order', [1, 2], [4, 3, 1], 'overwrite'],
+  ['no new replica in sync', [1], [1, 3], 'cancel-first'],
+  ['every old replica in sync', [1, 2, 3], [1, 3], 'cancel-first'],
+  ['a new replica standing in, and a broker to add', [1, 3], [1, 3, 5], 'overwrite'],
+  ['a new replica standing in, and nothing to add', [1, 3], [1, 3], 'none'],
+  ['a new replica standing in, and nothing to remove', [3], [1, 2, 3, 4], 'none'],
+])('a move from [1, 2] to [1, 3, 4] with %s', (_, isr, target, way) => {
+  const move = { topic: 't', partition: 0, replicas: [1, 3, 4, 2], adding: [3, 4], removing: [2] };
+  expect(wayToTurn(move, { leader: isr[0], replicas: move.replicas, isr }, target)).toBe(way);
 });

@@ -217,6 +217,17 @@ describe('a reassignment in flight', () => {
     });
   });
 
+  test('cannot turn back once a new replica stands in for an old one', async () => {
+    const state = cluster(
+      'abc',
+      { t: [{ leader: 3, replicas: [2, 3, 1], isr: [3, 2] }] },
+      { reassignments, overrides: recorded([0], 1) },
+    );
+    expect((await diff({ t: { placement: { assignment: [[1, 2]] } } }, state)).findings).toEqual([
+      expect.stringMatching(/^error reassignment: Partition 0 cannot turn/),
+    ]);
+  });
+
   test('a rate left on a broker that is down waits for its return', async () => {
     const fieldsWith = async (down) =>
       (await diff({ t: {} }, cluster('abc', { t: [[1]] }, { down, overrides: recorded([], 3) }))).fields;

@@ -75,7 +75,7 @@ export const AlterPartitionReassignments = message({
   flexibleFrom: 0,
   request: {
     timeoutMs: 'int32',
-    topics: [{ name: 'string', partitions: [{ partitionIndex: 'int32', replicas: ['int32'] }] }],
+    topics: [{ name: 'string', partitions: [{ partitionIndex: 'int32', 'replicas?': ['int32'] }] }],
   },
   response: {
     ...THROTTLE,
