@@ -49,15 +49,15 @@ function moveOptions({ throttle, signal, timeoutMs }: ApplyOptions): MoveOptions
 
 function send(cluster: Cluster, phase: Phase, steps: readonly Step[], options: ApplyOptions): Promise<WriteResult[]> {
   const { signal, onProgress } = options;
-  const total = steps.length;
-  let done = 0;
-  onProgress?.({ phase, doing: 'writing', done, total });
   if (phase === 'move') {
     return runMoves(steps, cluster, {
       ...moveOptions(options),
       onProgress: (moved) => onProgress?.({ phase, doing: 'writing', ...moved }),
     });
   }
+  const total = steps.length;
+  let done = 0;
+  onProgress?.({ phase, doing: 'writing', done, total });
   return cluster.write(
     steps.map(({ write }) => write),
     {

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster, Config, Reassignment, TopicMetadata, WriteResult } from '../model/cluster.ts';
 import { ifKnown } from '../model/known.ts';
-import { byTopic, isForeign, recordsOn, sameReplicas, without } from '../model/move-record.ts';
+import { byTopic, isForeign, recordsOn, sameBrokers, sameReplicas, without } from '../model/move-record.ts';
 import { mayCancel, originOf, wayToTurn } from '../model/move-turn.ts';
 import { replicaSize } from '../model/sizes.ts';
 import { targetOf } from '../model/state.ts';
 import { listOf } from '../model/words.ts';
-import { MoveFailure, readMoveConfigs, required } from './move-configs.ts';
+import { MoveFailure, readMoveConfigs, required, untilVisible } from './move-configs.ts';
 import { type Move, Throttle, type Transfer } from './move-throttle.ts';
 
 /** One step. Without a target, it stands for whatever an earlier run left unfinished on the topic. */
@@ -57,16 +57,14 @@ export class Batch {
   }
 
   async run(): Promise<void> {
-    const names = [...byTopic(this.jobs).keys()];
-    // In this order, a move that ends between the two reads is still seen by its target.
-    await this.readInFlight();
-    this.topics = await readTopics(this.cluster, names);
-    const configs = await readMoveConfigs(this.cluster, names);
+    await this.read();
+    const configs = await readMoveConfigs(this.cluster, [...byTopic(this.jobs).keys()]);
     const lists = configs.overrides;
     for (const move of this.inFlight.values()) if (isForeign(move, lists.get(move.topic))) lists.delete(move.topic);
     const adopted = this.adopt(lists);
     const starting = new Map(this.jobs.flatMap((job) => this.admit(job, lists)));
     const byPartition = new Map([...adopted, ...starting.values()].map((move) => [keyOf(move), move]));
+    await this.bringBack([...byPartition.values()]);
     const moves = [...byPartition.values()].map((move) => this.transferOf(move));
 
     const throttle = new Throttle(this.cluster, configs);
@@ -77,38 +75,47 @@ export class Batch {
       if (adopted.length === 0) await throttle.clear().catch(() => {});
       throw cause;
     }
-    await this.start(starting, moves);
+    const results = await this.cluster.write(
+      [...starting.values()].map(({ topic, partition, target }) => ({
+        op: 'reassign',
+        topic,
+        partition,
+        replicas: target,
+      })),
+    );
+    for (const [index, job] of [...starting.keys()].entries()) {
+      if (results[index]?.status === 'failed') job.result = results[index];
+    }
     await this.wait(moves);
     await this.elect(moves);
     await throttle.clear();
     for (const job of this.jobs) if (job.result.status === 'unsent') job.result = { status: 'done' };
   }
 
-  /** A partition that is on its way elsewhere is brought back first. */
-  private async start(starting: ReadonlyMap<Job, Move>, moves: readonly Move[]): Promise<void> {
+  /**
+   * Cancels the moves that lead elsewhere, and reads where that leaves their partitions. This comes before the throttle
+   * changes, since a higher one could let them finish.
+   */
+  private async bringBack(moves: readonly Move[]): Promise<void> {
     const turning = moves.filter((move) => this.wayTo(move) === 'cancel-first');
-    const cancels = await this.reassign(turning, () => null);
-    const sound = [...starting.values()].filter((move) => cancels.get(keyOf(move))?.status !== 'failed');
-    const starts = await this.reassign(sound, ({ target }) => target);
-    for (const job of starting.keys()) {
-      const result = starts.get(keyOf(job)) ?? cancels.get(keyOf(job));
-      if (result?.status === 'failed') job.result = result;
-    }
-  }
-
-  private async reassign(
-    moves: readonly Move[],
-    replicasOf: (move: Move) => readonly number[] | null,
-  ): Promise<Map<string, WriteResult | undefined>> {
+    if (turning.length === 0) return;
     const results = await this.cluster.write(
-      moves.map((move) => ({
-        op: 'reassign',
-        topic: move.topic,
-        partition: move.partition,
-        replicas: replicasOf(move),
-      })),
+      turning.map(({ topic, partition }) => ({ op: 'reassign', topic, partition, replicas: null })),
     );
-    return new Map(moves.map((move, index) => [keyOf(move), results[index]]));
+    const outcomes = turning.map((move, index) => {
+      const [moving, result] = [this.inFlight.get(keyOf(move)) as Reassignment, results[index]];
+      if (result?.status !== 'failed') return [originOf(moving)];
+      // It has just finished, or this cancel was sent twice.
+      if (result.error === 'NO_REASSIGNMENT_IN_PROGRESS') return [originOf(moving), targetOf(moving)];
+      throw new MoveFailure(result.error, `Cannot cancel the move of partition ${move.partition}. ${result.message}`);
+    });
+    await untilVisible('The cancelled move', async () => {
+      await this.read();
+      return turning.every(({ topic, partition }, index) => {
+        const now = this.topics.get(topic)?.partitions[partition];
+        return !now || outcomes[index]?.some((replicas) => sameBrokers(replicas, now.replicas));
+      });
+    });
   }
 
   private wayTo(move: Move): ReturnType<typeof wayToTurn> {
@@ -116,9 +123,11 @@ export class Batch {
     return moving ? wayToTurn(moving, move.now, move.target) : 'overwrite';
   }
 
-  private async readInFlight(): Promise<void> {
+  /** In this order, a move that ends between the two reads is still seen by its target. */
+  private async read(): Promise<void> {
     const all = required(await this.cluster.reassignments(), 'the reassignments in progress');
     this.inFlight = new Map(all.map((move) => [keyOf(move), move]));
+    this.topics = await readTopics(this.cluster, [...byTopic(this.jobs).keys()]);
   }
 
   /** The partition on its present course. */
@@ -157,11 +166,12 @@ export class Batch {
   }
 
   private transferOf(move: Move): Transfer {
+    const now = this.topics.get(move.topic)?.partitions[move.partition] ?? move.now;
     const begun = this.inFlight.get(keyOf(move))?.adding ?? [];
     const receivers = [
-      ...new Set([...without(move.target, move.now.replicas), ...begun.filter((id) => move.target.includes(id))]),
+      ...new Set([...without(move.target, now.replicas), ...begun.filter((id) => move.target.includes(id))]),
     ];
-    return { ...move, receivers, holders: without(move.now.replicas, begun) };
+    return { ...move, now, receivers, holders: without(now.replicas, begun) };
   }
 
   private async wait(moves: readonly Transfer[]): Promise<void> {

@@ -74,9 +74,15 @@ export async function writeEverywhere(cluster: Cluster, writes: readonly ConfigW
     const where = write?.op === 'alter-broker' ? `broker ${write.broker}` : `topic ${write?.topic}`;
     throw new MoveFailure(result.error, `Cannot change the throttle of ${where}. ${result.message}`);
   }
-  for (const deadline = Date.now() + VISIBLE_WITHIN_MS; Date.now() < deadline; await sleep(20)) {
+  await untilVisible('The throttle', async () => {
     const { brokers } = await cluster.info();
-    if ((await Promise.all(brokers.map(({ id }) => isVisibleOn(cluster, id, writes)))).every(Boolean)) return;
+    return (await Promise.all(brokers.map(({ id }) => isVisibleOn(cluster, id, writes)))).every(Boolean);
+  });
+}
+
+export async function untilVisible(what: string, isVisible: () => Promise<boolean>): Promise<void> {
+  for (const deadline = Date.now() + VISIBLE_WITHIN_MS; Date.now() < deadline; await sleep(20)) {
+    if (await isVisible()) return;
   }
-  throw new MoveFailure('NO_ANSWER', 'The throttle did not reach every broker');
+  throw new MoveFailure('NO_ANSWER', `${what} did not reach every broker`);
 }

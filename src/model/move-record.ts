@@ -135,6 +135,11 @@ export function hasAll(brokers: readonly number[], wanted: readonly number[]): b
   return true;
 }
 
+/** In any order. */
+export function sameBrokers(left: readonly number[], right: readonly number[]): boolean {
+  return left.length === right.length && hasAll(left, right);
+}
+
 export function without(brokers: readonly number[], others: readonly number[]): number[] {
   return brokers.filter((broker) => !others.includes(broker));
 }

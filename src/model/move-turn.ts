@@ -1,5 +1,5 @@
 import type { Partition, Reassignment } from './cluster.ts';
-import { hasAll, without } from './move-record.ts';
+import { hasAll, sameBrokers, without } from './move-record.ts';
 import { targetOf } from './state.ts';
 
 /** The replicas that a partition had before this reassignment, and has again if it is cancelled. */
@@ -29,8 +29,7 @@ export function wayToTurn(
   now: Partition,
   target: readonly number[],
 ): 'overwrite' | 'cancel-first' | 'none' {
-  const present = targetOf(move);
-  if (present.length === target.length && hasAll(present, target)) return 'overwrite';
+  if (sameBrokers(targetOf(move), target)) return 'overwrite';
   if (mayCancel(move, now)) return 'cancel-first';
   const addsTooMuch = hasAll(move.replicas, target) && !hasAll(target, move.adding);
   const removesTooMuch = hasAll(target, move.replicas) && move.removing.length > 0;

@@ -217,6 +217,19 @@ describe('with every broker up', () => {
     await expectNoThrottle(name);
   });
 
+  test('a move is turned before a higher throttle can finish it', async () => {
+    const name = await create([[1]]);
+    await fill(name);
+    const killed = startApply(declare({ [name]: { placement: { assignment: [[2]] } } }), ...CRAWL);
+    await eventually(() => isMoving(name));
+    killed.child.kill('SIGKILL');
+    await killed.result;
+    const { stderr } = await startApply(declare({ [name]: { placement: { assignment: [[3]] } } }), '--verbose').result;
+    const writes = stderr.match(/AlterPartitionReassignments|IncrementalAlterConfigs/g);
+    expect([writes?.[0], await replicasOf(name)]).toEqual(['AlterPartitionReassignments', [[3]]]);
+    expect(stderr).toContain('Moving replicas: 0 of 1');
+  });
+
   test('deleting a topic in mid-move puts the earlier rates back', async () => {
     const name = await create([[1]]);
     await fill(name);
