@@ -1,3 +1,4 @@
+import { listAt } from '../model/group-by.ts';
 import type { Finding } from '../model/plan.ts';
 import { count, listOf } from '../model/words.ts';
 
@@ -9,7 +10,7 @@ export function foldWarnings(findings: readonly Finding[], isFoldable: (finding:
   const apart = findings.filter((finding) => {
     if (finding.level !== 'warning' || finding.kind !== 'topic' || finding.allowed || !isFoldable(finding)) return true;
     const key = `${finding.code} ${finding.message}`;
-    if (!alike.get(key)?.push(finding)) alike.set(key, [finding]);
+    listAt(alike, key).push(finding);
     return false;
   });
   const folded = [...alike.values()].flatMap((group): Finding[] => {

@@ -4,7 +4,7 @@ import { note, warning } from '../model/finding.ts';
 import { groupBy, listAt } from '../model/group-by.ts';
 import { ifKnown, type Known } from '../model/known.ts';
 import { byTopic, hasAll, settled } from '../model/move-record.ts';
-import { unmoved } from '../model/move-turn.ts';
+import { originOf } from '../model/move-turn.ts';
 import { type Placed, placedBy } from '../model/placement-fields.ts';
 import { Holdings, holdingsOf, Tally } from '../model/placement-tally.ts';
 import type { Change, Finding } from '../model/plan.ts';
@@ -26,7 +26,7 @@ export function movesOf(before: State, changes: readonly Change[]): TopicMoves[]
     const live = change.kind === 'topic' ? existingTopic(before, change.name) : undefined;
     if (!live) return [];
     // A partition that gets another target in mid-move starts over.
-    const partitions = unmoved(live.partitions, moving.get(live.name));
+    const partitions = settled(live.partitions, moving.get(live.name), originOf);
     const topic = { name: live.name, partitions };
     const moves = placedBy(change).filter(({ partition }) => partition < partitions.length);
     const copying = moves.filter(

@@ -3,7 +3,7 @@ import type { Cluster, WriteResult } from '../model/cluster.ts';
 import { KplanError } from '../model/finding.ts';
 import { PHASES, type Phase, type Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
-import { recordsOn } from '../model/move-record.ts';
+import { hasMoveRecord } from '../model/move-record.ts';
 import type { Change, Field, Plan } from '../model/plan.ts';
 import { existingTopic } from '../model/state.ts';
 import { newLosses } from './last-look.ts';
@@ -125,9 +125,7 @@ async function unconfirmed(run: Run, phase: Phase, made: readonly Step[]): Promi
 }
 
 async function endMovesOf({ cluster, planned, ledger, options }: Run, doomed: readonly Change[]): Promise<void> {
-  const moving = doomed.filter(
-    ({ name }) => recordsOn(ifKnown(existingTopic(planned.state, name)?.overrides)).length > 0,
-  );
+  const moving = doomed.filter(({ name }) => hasMoveRecord(ifKnown(existingTopic(planned.state, name)?.overrides)));
   if (moving.length === 0) return;
   await failing(ledger, moving, 'Not deleted, since its unfinished move could not be ended', async () => {
     await abandonMoves(

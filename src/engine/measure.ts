@@ -1,4 +1,5 @@
 import type { ClusterReader, Group, Listing, OffsetQuery } from '../model/cluster.ts';
+import { listAt } from '../model/group-by.ts';
 import { OFFLINE } from '../model/known.ts';
 import type { Finding } from '../model/plan.ts';
 import type { Holdings, Risk } from '../model/risk.ts';
@@ -20,7 +21,7 @@ export function groupsByTopic(groups: Listing<Group>): Map<string, Group[]> {
   const byTopic = new Map<string, Group[]>();
   for (const group of groups.items) {
     for (const topic of new Set([...group.offsets.keys(), ...group.members.flatMap((member) => member.topics)])) {
-      if (!byTopic.get(topic)?.push(group)) byTopic.set(topic, [group]);
+      listAt(byTopic, topic).push(group);
     }
   }
   return byTopic;

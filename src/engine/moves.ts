@@ -3,8 +3,8 @@ import { REPLICAS } from '../model/fields.ts';
 import { KplanError } from '../model/finding.ts';
 import type { Step } from '../model/kind.ts';
 import { ifKnown } from '../model/known.ts';
-import { byTopic, DEFAULT_THROTTLE, recordsOn, without } from '../model/move-record.ts';
-import { unmoved } from '../model/move-turn.ts';
+import { byTopic, DEFAULT_THROTTLE, recordsOn, settled, without } from '../model/move-record.ts';
+import { originOf } from '../model/move-turn.ts';
 import { brokerIds } from '../model/placement-fields.ts';
 import { replicaSize } from '../model/sizes.ts';
 import { Batch, type Job, readTopics } from './move-batch.ts';
@@ -81,7 +81,9 @@ async function schedule(jobs: readonly Job[], cluster: Cluster): Promise<{ batch
   const inFlight = byTopic(ifKnown(reassignments) ?? []);
   const sizes = ifKnown(await cluster.sizes([...topics.values()]));
   const records = new Map([...configs.overrides].map(([topic, overrides]) => [topic, recordsOn(overrides)[0]]));
-  const origins = new Map([...topics].map(([name, { partitions }]) => [name, unmoved(partitions, inFlight.get(name))]));
+  const origins = new Map(
+    [...topics].map(([name, { partitions }]) => [name, settled(partitions, inFlight.get(name), originOf)]),
+  );
   const targeted = byTopic(jobs.filter(({ target }) => target));
   const work = new Map<Job, Work>();
   const [resumed, fresh]: [Job[], Job[]] = [[], []];

@@ -39,7 +39,7 @@ export class Layout {
   }
 
   partitionsOf(topic: TopicState | undefined): readonly Partition[] {
-    return topic ? settled(topic.partitions, this.moving.get(topic.name)) : [];
+    return topic ? settled(topic.partitions, this.movesOn(topic)) : [];
   }
 
   movesOn(topic: TopicState | undefined): readonly Reassignment[] {

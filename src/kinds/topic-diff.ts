@@ -4,7 +4,7 @@ import { type Desired, inScope } from '../model/desired.ts';
 import { error, note, unreadable } from '../model/finding.ts';
 import type { Diff, DiffOptions } from '../model/kind.ts';
 import { ifKnown, known } from '../model/known.ts';
-import { listBeforeMove, recordsOn } from '../model/move-record.ts';
+import { hasMoveRecord, listBeforeMove } from '../model/move-record.ts';
 import type { Change, Field } from '../model/plan.ts';
 import { at, sourceOf, type Written } from '../model/source.ts';
 import { existingTopics, type State, type TopicState } from '../model/state.ts';
@@ -29,13 +29,13 @@ function numberField(path: string, before: number | undefined, declared: Written
 
 /** While kapply moves replicas it adds to the throttle lists, which is no drift from what a file declares for them. */
 function beforeMove(overrides: Config): Config {
-  if (recordsOn(overrides).length === 0) return overrides;
+  if (!hasMoveRecord(overrides)) return overrides;
   const earlier = [...overrides].map(([key, value]) => [key, isThrottleConfig(key) ? listBeforeMove(value) : value]);
   return new Map(earlier.filter((entry): entry is [string, string] => entry[1] !== null));
 }
 
 function deletion(name: string, live: TopicState | undefined): Change {
-  const moving = recordsOn(ifKnown(live?.overrides)).length > 0;
+  const moving = hasMoveRecord(ifKnown(live?.overrides));
   const notes = moving ? ['An earlier kapply stopped during a move. This ends it and removes its throttle'] : undefined;
   return { kind: 'topic', name, action: 'delete', id: live?.id, fields: [], notes };
 }

@@ -1,4 +1,5 @@
 import type { ErrorObject } from 'ajv';
+import { listAt } from '../model/group-by.ts';
 import type { Finding } from '../model/plan.ts';
 import { isNull, type YamlEntry, type YamlNode, type YamlScalar } from '../model/yaml.ts';
 import validate from './generated/validate-file.cjs';
@@ -39,7 +40,7 @@ function without(node: YamlNode, paths: readonly string[][]): YamlNode | undefin
   const below = new Map<string, string[][]>();
   for (const [step, ...rest] of paths) {
     if (step === undefined) return undefined;
-    if (!below.get(step)?.push(rest)) below.set(step, [rest]);
+    listAt(below, step).push(rest);
   }
   if (below.size === 0 || node.kind === 'scalar') return node;
   if (node.kind === 'list') {

@@ -65,5 +65,5 @@ export function isPrincipal(text: string): boolean {
 }
 
 export function byPrincipal(acls: Iterable<Acl>): Map<string, Acl[]> {
-  return groupBy([...acls], ({ principal }) => principal);
+  return groupBy(acls, ({ principal }) => principal);
 }

@@ -8,8 +8,8 @@ export function listAt<K, V>(lists: Map<K, V[]>, key: K): V[] {
   return list;
 }
 
-export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
-  for (let index = 0; index < items.length; index++) listAt(groups, keyOf(items[index] as T)).push(items[index] as T);
+  for (const item of items) listAt(groups, keyOf(item)).push(item);
   return groups;
 }

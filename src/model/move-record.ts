@@ -103,6 +103,10 @@ export function recordsOn(overrides: Config | null | undefined): MoveRecord[] {
   return THROTTLE_SIDES.flatMap(({ list }) => readRecord(overrides?.get(list)) ?? []);
 }
 
+export function hasMoveRecord(overrides: Config | undefined): boolean {
+  return recordsOn(overrides).length > 0;
+}
+
 /** The hold that is in force. It is over once someone sets another minimum. */
 export function holdOn(overrides: Config): Hold | undefined {
   const own = overrides.get(MIN_ISR);
@@ -144,13 +148,17 @@ export function without(brokers: readonly number[], others: readonly number[]): 
   return brokers.filter((broker) => !others.includes(broker));
 }
 
-export function byTopic<Item extends { readonly topic: string }>(items: readonly Item[]): Map<string, Item[]> {
+export function byTopic<Item extends { readonly topic: string }>(items: Iterable<Item>): Map<string, Item[]> {
   return groupBy(items, ({ topic }) => topic);
 }
 
-/** A topic's partitions as they will be once these reassignments of it finish. */
-export function settled(partitions: readonly Partition[], moving: readonly Reassignment[] = []): readonly Partition[] {
+/** A topic's partitions as they will be once these reassignments of it end: at their targets, unless `endOf` says otherwise. */
+export function settled(
+  partitions: readonly Partition[],
+  moving: readonly Reassignment[] = [],
+  endOf: (move: Reassignment) => readonly number[] = targetOf,
+): readonly Partition[] {
   if (moving.length === 0) return partitions;
-  const targets = new Map(moving.map((move) => [move.partition, targetOf(move)]));
-  return partitions.map((partition, index) => ({ ...partition, replicas: targets.get(index) ?? partition.replicas }));
+  const ends = new Map(moving.map((move) => [move.partition, endOf(move)]));
+  return partitions.map((partition, index) => ({ ...partition, replicas: ends.get(index) ?? partition.replicas }));
 }

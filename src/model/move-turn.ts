@@ -7,13 +7,6 @@ export function originOf({ replicas, adding }: Reassignment): number[] {
   return without(replicas, adding);
 }
 
-/** A topic's partitions without the replicas that these reassignments of it are adding. */
-export function unmoved(partitions: readonly Partition[], moving: readonly Reassignment[] = []): readonly Partition[] {
-  if (moving.length === 0) return partitions;
-  const origins = new Map(moving.map((move) => [move.partition, originOf(move)]));
-  return partitions.map((partition, index) => ({ ...partition, replicas: origins.get(index) ?? partition.replicas }));
-}
-
 /** Cancelling drops the new replicas, so it is unsafe once one of them stands in for an old one that is behind. */
 export function mayCancel(move: Reassignment, { isr }: Partition): boolean {
   return hasAll(isr, originOf(move)) || !move.adding.some((id) => isr.includes(id));

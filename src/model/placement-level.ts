@@ -1,6 +1,6 @@
 import { Candidates, type Levelling } from './placement-candidates.ts';
 
-/** A broker with its load, as last looked up. */
+/** A broker's load as the shifts leave it. It is stuck when nothing can pass from it. */
 interface Standing {
   readonly broker: number;
   load: number;

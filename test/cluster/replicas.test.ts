@@ -50,6 +50,13 @@ const plan = (cwd, ...args) => kplan(['--format', 'json', ...args], { cwd });
 const startApply = (cwd, ...args) => spawnKapply(['--auto-approve', ...args], { cwd });
 const codesOf = ({ json }, level) => json.findings.filter((one) => one.level === level).map(({ code }) => code);
 
+async function killInMidMove(cwd, name) {
+  const killed = startApply(cwd, ...CRAWL);
+  await eventually(() => isMoving(name));
+  killed.child.kill('SIGKILL');
+  await killed.result;
+}
+
 /** Starts a crawling move. Once it is in flight, `hurry` has that kapply's clock run this many times as fast. */
 async function startCrawl(cwd, name, speed) {
   const clock = `process.once('SIGUSR2', () => {
@@ -110,10 +117,7 @@ describe('with every broker up', () => {
     for (const replicas of await replicasOf(name)) expect(replicas.toSorted()).toEqual([1, 2, 3]);
 
     const drained = declare({ [name]: { replicationFactor: 3, placement: { brokers: [1, 2, 3, 4] } } }, [1]);
-    const killed = startApply(drained, ...CRAWL);
-    await eventually(() => isMoving(name));
-    killed.child.kill('SIGKILL');
-    await killed.result;
+    await killInMidMove(drained, name);
     expect(await kafka.brokerOverrides(4)).toEqual({ [LEADER_RATE]: '1', [FOLLOWER_RATE]: '1' });
     expect((await plan(drained, '--detailed-exitcode')).status).toBe(2);
     expect(await isMoving(name)).toBe(true);
@@ -202,10 +206,7 @@ describe('with every broker up', () => {
     const name = await create([[1]]);
     await fill(name);
     const to = (replicas) => declare({ [name]: { placement: { assignment: [replicas] } } });
-    const killed = startApply(to(first), ...CRAWL);
-    await eventually(() => isMoving(name));
-    killed.child.kill('SIGKILL');
-    await killed.result;
+    await killInMidMove(to(first), name);
     const flags = ['--allow', 'availability'];
     const { impact } = (await plan(to(second), ...flags)).json.findings.find(({ code }) => code === 'move');
     expect(Math.round(impact.bytes / 400_000)).toBe(second.filter((id) => id !== 1).length);
@@ -220,10 +221,7 @@ describe('with every broker up', () => {
   test('a move is turned before a higher throttle can finish it', async () => {
     const name = await create([[1]]);
     await fill(name);
-    const killed = startApply(declare({ [name]: { placement: { assignment: [[2]] } } }), ...CRAWL);
-    await eventually(() => isMoving(name));
-    killed.child.kill('SIGKILL');
-    await killed.result;
+    await killInMidMove(declare({ [name]: { placement: { assignment: [[2]] } } }), name);
     const { stderr } = await startApply(declare({ [name]: { placement: { assignment: [[3]] } } }), '--verbose').result;
     const writes = stderr.match(/AlterPartitionReassignments|IncrementalAlterConfigs/g);
     expect([writes?.[0], await replicasOf(name)]).toEqual(['AlterPartitionReassignments', [[3]]]);
@@ -235,10 +233,7 @@ describe('with every broker up', () => {
     await fill(name);
     await kafka.alterBrokerConfig(1, { [LEADER_RATE]: 777 });
     await eventually(async () => (await kafka.brokerOverrides(1))[LEADER_RATE] === '777');
-    const killed = startApply(declare({ [name]: { placement: { assignment: [[2]] } } }), ...CRAWL);
-    await eventually(() => isMoving(name));
-    killed.child.kill('SIGKILL');
-    await killed.result;
+    await killInMidMove(declare({ [name]: { placement: { assignment: [[2]] } } }), name);
 
     const cwd = declare({ [name]: { deleted: true } });
     expect((await plan(cwd)).json.changes[0].notes).toEqual([expect.stringContaining('removes its throttle')]);

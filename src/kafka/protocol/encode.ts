@@ -38,8 +38,10 @@ class Encoder {
     const limit = INTEGER_LIMITS[width] as number;
     if (!(value >= -limit && value < limit)) throw new UnsendableError(`${value} is out of Kafka's range`);
     this.reserve(width);
-    if (width === 8) this.position = this.bytes.writeBigInt64BE(BigInt(Math.trunc(value)), this.position);
-    else for (let shift = 8 * width - 8; shift >= 0; shift -= 8) this.bytes[this.position++] = value >> shift;
+    this.position =
+      width === 8
+        ? this.bytes.writeBigInt64BE(BigInt(Math.trunc(value)), this.position)
+        : this.bytes.writeIntBE(value, this.position, width);
   }
 
   private length(node: Node, length: number): void {
@@ -59,16 +61,13 @@ class Encoder {
   write(node: Node, value: unknown): void {
     if (value === null) {
       this.length(node, -1);
-    } else if (typeof value === 'number' && node.type !== 'float64') {
-      this.integer(value, node.width);
     } else if (node.type === 'struct') {
       const struct = value as Record<string, unknown>;
       for (const field of node.children) this.write(field, field.used ? struct[field.name] : zeroOf(field));
       this.noTags();
     } else if (node.type === 'array') {
-      const elements = value as unknown[];
-      this.length(node, elements.length);
-      for (let index = 0; index < elements.length; index++) this.write(node.children[0] as Node, elements[index]);
+      this.length(node, (value as unknown[]).length);
+      for (const element of value as unknown[]) this.write(node.children[0] as Node, element);
     } else if (node.type === 'string') {
       const length = Buffer.byteLength(value as string);
       if (length > LONGEST_STRING)

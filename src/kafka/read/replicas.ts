@@ -74,10 +74,11 @@ export async function readSizes(asker: Asker, wanted: readonly TopicMetadata[] |
   const sizes: Sizes = new Map();
   if (wanted?.length === 0) return known(sizes);
   const topics = wanted?.map(({ name, partitions }) => ({ topic: name, partitions: [...partitions.keys()] })) ?? null;
-  const gaps = await Promise.all(asker.brokers.info.brokers.map(({ id }) => addSizes(asker, id, topics, sizes)));
+  const asked = asker.brokers.info.brokers.map(({ id }) => addSizes(asker, id, topics, sizes));
+  const gaps = (await Promise.all(asked)).flat();
   // A broker that has just died is no gap where other replicas speak for each partition.
-  const covered = wanted?.every((topic) => partitionSizes(known(sizes), topic).known);
-  return gaps.flat().find((gap) => !covered || !isUnanswered(gap)) ?? known(sizes);
+  const covered = gaps.length > 0 && wanted?.every((topic) => partitionSizes(known(sizes), topic).known);
+  return gaps.find((gap) => !covered || !isUnanswered(gap)) ?? known(sizes);
 }
 
 export async function readReplicaSizes(

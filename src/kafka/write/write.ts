@@ -47,7 +47,7 @@ export async function writeAll(
       finished += jobs.filter((job) => !restOf(job)).length;
       options.onProgress?.(finished);
     };
-    const lanes = groupBy([...stages.keys()], ({ write }) => `${write.op} ${senderOf(write.op).broker?.(write)}`);
+    const lanes = groupBy(stages.keys(), ({ write }) => `${write.op} ${senderOf(write.op).broker?.(write)}`);
     await Promise.all(
       Array.from(lanes.values(), (jobs) =>
         new Lane(brokers, senderOf((jobs[0] as Job).write.op), options, onFinished).run(jobs),
