@@ -85,3 +85,26 @@ test('an answer that cannot be decoded leaves only its own section out of an imp
   expect([status, stdout]).toEqual([0, expect.stringContaining('orders')]);
   expect(stdout + stderr).toContain('its answer cannot be read');
 });
+
+test('in a rolling upgrade, one broker that does not cap min.insync.replicas decides the verdict', async () => {
+  const orders = { name: 'orders', partitions: [{ leaderId: 1, replicaNodes: [1], isrNodes: [1] }] };
+  const addresses: string[] = [];
+  const handlers = {
+    Metadata: () => ({
+      brokers: addresses.map((address, nodeId) => ({ nodeId, host: '127.0.0.1', port: Number(address.split(':')[1]) })),
+      topics: [orders],
+    }),
+    DescribeConfigs: ({ resources }) => ({
+      results: resources.map((resource) => ({
+        ...resource,
+        configs: resource.resourceName ? [{ name: 'min.insync.replicas', value: '1', configSource: 5 }] : [],
+      })),
+    }),
+    IncrementalAlterConfigs: () => ({}),
+    Produce: () => ({}),
+  };
+  // Kafka 3.7 brought version 10 of Produce.
+  for (const Produce of [10, 9]) addresses.push((await fakeBroker(handlers, { Produce })).address);
+  const plan = await project(addresses[0], 'topics: {orders: {config: {min.insync.replicas: 2}}}').plan();
+  expect(finding(plan, 'availability').message).toContain('stops every acks=all write');
+});

@@ -26,7 +26,7 @@ export function gapOf(outcome: ErrorStatus, acl: string): Unknown {
 type ReadMessage<Request extends Struct, Response extends Struct> = Message<Request, Response> & { writes?: never };
 
 /** A connection that takes no `writeMessage`. */
-export interface ReadLink extends Pick<Link, 'version'> {
+export interface ReadLink extends Pick<Link, 'version' | 'reaches'> {
   send<Request extends Struct, Response extends Struct>(
     message: ReadMessage<Request, Response>,
     request: WireValue<Request>,

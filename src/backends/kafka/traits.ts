@@ -43,6 +43,7 @@ const BROUGHT_BY = {
   '4.0': [3, 13], // Metadata
   '4.1': [74, 1], // ListConfigResources
 } as const;
+type Release = keyof typeof BROUGHT_BY;
 /** Only a broker in ZooKeeper mode offers the first, and only one under KRaft the second. */
 const CONTROLLED_SHUTDOWN = 7;
 const DESCRIBE_QUORUM = 55;
@@ -64,6 +65,16 @@ function vendorOf({ clusterId, address }: Hello, looksLikeKafka: boolean): Trait
   return looksLikeKafka ? 'kafka' : 'other';
 }
 
+function isAtLeast(broker: Pick<Hello, 'reaches'>, release: Release): boolean {
+  const [key, version] = BROUGHT_BY[release];
+  return broker.reaches(key, version);
+}
+
+/** Each leader applies the rule of its own release, so brokers differ in this during a rolling upgrade. */
+export function capsMinIsr(broker: Pick<Hello, 'reaches'>): boolean {
+  return isAtLeast(broker, '3.7');
+}
+
 export function traitsOf(hello: Hello): Traits {
   const { clusterId, features, reaches } = hello;
   const offers = (key: number): boolean => reaches(key, 0);
@@ -72,7 +83,7 @@ export function traitsOf(hello: Hello): Traits {
     features.has('metadata.version') ||
     (/^[\w-]{22}$/.test(clusterId) && [CONTROLLED_SHUTDOWN, DESCRIBE_QUORUM].some(offers));
   const vendor = vendorOf(hello, looksLikeKafka);
-  const isFrom = (release: keyof typeof BROUGHT_BY): boolean => reaches(BROUGHT_BY[release][0], BROUGHT_BY[release][1]);
+  const isFrom = (release: Release): boolean => isAtLeast(hello, release);
   // Another server's API versions say nothing of Kafka's own limits.
   const kafkaOnly = (applies: boolean, ...names: string[]): string[] => (vendor === 'kafka' && applies ? names : []);
   const zookeeper = vendor === 'kafka' && offers(CONTROLLED_SHUTDOWN);
@@ -80,7 +91,7 @@ export function traitsOf(hello: Hello): Traits {
     vendor,
     zookeeper,
     validates: vendor === 'redpanda' ? 'topics' : looksLikeKafka ? 'everything' : 'nothing',
-    capsMinIsr: isFrom('3.7'),
+    capsMinIsr: capsMinIsr(hello),
     tracksEligibleLeaders: (features.get('eligible.leader.replicas.version') ?? 0) > 0,
     matchesHostRanges: (features.get('metadata.version') ?? 0) >= HOST_RANGES_FROM,
     unknownInAcls: [

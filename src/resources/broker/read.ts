@@ -3,8 +3,9 @@ import type { Broker } from '../../backends/kafka/brokers.ts';
 import { CLUSTER_DESCRIBE, DESCRIBE_BROKERS } from '../../backends/kafka/metadata.ts';
 import { DescribeCluster } from '../../backends/kafka/protocol/replicas.ts';
 import type { KafkaReader } from '../../backends/kafka/reader.ts';
-import type { ClusterReader } from '../../core/backend.ts';
-import { isUnread, type Known, mapKnown } from '../../core/known.ts';
+import { capsMinIsr } from '../../backends/kafka/traits.ts';
+import type { ClusterInfo, ClusterReader } from '../../core/backend.ts';
+import { assuming, isUnread, type Known, known, mapKnown } from '../../core/known.ts';
 import type { Needs, PartialRead, State } from '../../core/state.ts';
 import { type ConfigSource, type DescribedConfig, type DynamicConfig, readBrokerConfig } from '../config/index.ts';
 import type { BrokerState } from './state.ts';
@@ -29,11 +30,8 @@ export async function readBrokerDefaults(
   return { brokerDefaults: mapKnown(read, (described) => dynamicKeys(described, 'cluster-default')) };
 }
 
-export async function readBrokers(
-  { kafka }: ClusterReader,
-  needs: Needs,
-  { state, info }: PartialRead,
-): Promise<Partial<State> | undefined> {
+/** Each broker's config. The cluster caps `min.insync.replicas` only if every broker that answers does. */
+async function readEachBroker(kafka: KafkaReader, info: ClusterInfo): Promise<Partial<State>> {
   const readOne = async ({ id }: Broker): Promise<[number, Known<BrokerState>]> => [
     id,
     mapKnown(await readBrokerConfig(kafka.via(id), `${id}`), (described) => ({
@@ -41,15 +39,24 @@ export async function readBrokers(
       dynamic: dynamicKeys(described, 'broker'),
     })),
   ];
+  const [configs, caps] = await Promise.all([
+    Promise.all(info.brokers.map(readOne)),
+    Promise.all(info.brokers.map(({ id }) => kafka.via(id).run(async (link) => capsMinIsr(link)))),
+  ]);
+  const allCap = info.capsMinIsr && caps.every((read) => assuming(read, true));
+  return { brokers: new Map(configs), cluster: known({ ...info, capsMinIsr: allCap }) };
+}
+
+export async function readBrokers(
+  { kafka }: ClusterReader,
+  needs: Needs,
+  { state, info }: PartialRead,
+): Promise<Partial<State> | undefined> {
   const [configs, fencedBrokers] = await Promise.all([
-    needs.brokerConfigs &&
-      isUnread(state.brokerDefaults) &&
-      info.then(({ brokers }) => Promise.all(brokers.map(readOne))),
+    needs.brokerConfigs && isUnread(state.brokerDefaults) && info.then((cluster) => readEachBroker(kafka, cluster)),
     needs.fencedBrokers && isUnread(state.fencedBrokers) && readFencedBrokers(kafka),
   ]);
-  return configs || fencedBrokers
-    ? { ...(configs && { brokers: new Map(configs) }), ...(fencedBrokers && { fencedBrokers }) }
-    : undefined;
+  return configs || fencedBrokers ? { ...configs, ...(fencedBrokers && { fencedBrokers }) } : undefined;
 }
 
 export async function readFencedBrokers(reader: KafkaReader): Promise<Known<number[]>> {
