@@ -48,7 +48,15 @@ test.each([
 
 test('a topic that was never written takes the same changes without consent', async () => {
   const config = 'max.message.bytes: 10, message.timestamp.before.max.ms: 0, unclean.leader.election.enable: true';
-  expect(verdicts({ json: await withConfig(await topic(0), config).converge() })).toEqual(['warning message-size']);
+  expect(verdicts({ json: await withConfig(await topic(0), config).converge() })).toEqual([
+    'warning data-loss',
+    'warning message-size',
+  ]);
+});
+
+test('unclean election is refused on a protected topic, even while it is empty', async () => {
+  const yaml = `topics: {${await topic(0)}: {protect: true, config: {unclean.leader.election.enable: true}}}`;
+  expect(verdicts(await project(shared.bootstrap, yaml).plan())).toEqual(['error protected']);
 });
 
 test('unclean election blocks on a topic that holds records, and an index too small to open is an error', async () => {

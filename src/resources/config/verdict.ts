@@ -17,7 +17,7 @@ export interface Harm {
   readonly effect: string | ((after: ConfigValues) => string);
   /** It is only a warning, since ordinary use does not meet it. */
   readonly mild?: true;
-  /** The warning that a topic gets in place of the loss if it was never written. */
+  /** The warning that a topic gets in place of the loss if it was never written. `protect` refuses a `data-loss` even then. */
   readonly unwritten?: Code;
   /** Holds where even the small, fresh records of Kafka's own topics would be refused. */
   hitsOwnTopics?(after: ConfigValues): boolean;

@@ -183,6 +183,13 @@ const SLOW_COMPRESSION: Harm = {
   effect: 'makes brokers recompress with hundreds of megabytes for each batch, so that writes may time out',
 };
 
+const UNCLEAN_ELECTION: Harm = {
+  loss: 'data-loss',
+  when: becomes('true'),
+  effect: 'lets a replica that is behind become the leader, which drops every record that it lacks',
+  unwritten: 'data-loss',
+};
+
 const RETENTION: KeyVerdict = { ownCheck: 'data-loss' };
 
 /** Every topic key of Apache Kafka up to 4.4. A broker's default for a key gets the same verdict. */
@@ -195,15 +202,7 @@ export const TOPIC_VERDICTS: ReadonlyMap<string, KeyVerdict> = new Map<string, K
   ['retention.bytes', RETENTION],
   ['retention.ms', RETENTION],
   ['min.insync.replicas', { ownCheck: 'availability' }],
-  [
-    'unclean.leader.election.enable',
-    harms(
-      'data-loss',
-      becomes('true'),
-      'lets a replica that is behind become the leader, which drops every record that it lacks',
-    ),
-  ],
-
+  ['unclean.leader.election.enable', { harms: [UNCLEAN_ELECTION] }],
   ['max.message.bytes', { harms: [sizeLimit('max.message.bytes', 'batches')] }],
   ['max.decompressed.message.bytes', { harms: [sizeLimit('max.decompressed.message.bytes', 'compressed records')] }],
   [PAST_BOUND, { harms: [TOO_OLD] }],
