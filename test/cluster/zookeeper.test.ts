@@ -104,5 +104,12 @@ describe('Kafka 3.6.2', () => {
     expect(finding(deleted, 'deletion-deferred').message).toContain('broker 2');
     await expect(java.createTopics([{ name: 'wide' }])).rejects.toThrow(/marked for deletion/);
     expect(verdicts(await recorded.declare('topics: {wide: {}}').plan())).toContain('error deletion-deferred');
+
+    // Without a journal the plan cannot know, so the apply finds out before its first write.
+    const failed = await p.declare('topics: {wide: {}, xenial: {}}').apply();
+    expect(failed.json.changes).toMatchObject([
+      { status: 'failed', error: expect.stringContaining('marked for deletion') },
+      { status: 'skipped' },
+    ]);
   });
 });

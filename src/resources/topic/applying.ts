@@ -124,8 +124,11 @@ async function unaskedOverrides(steps: readonly TopicStep[], { kinds, cluster, p
 
 export const TOPIC_APPLYING: ApplyingHooks<TopicWrite> = {
   shapeOf(write, state) {
-    if (write.op === 'create-topic')
-      return `create ${write.partitions} ${write.replicationFactor} ${[...write.config]}`;
+    if (write.op === 'create-topic') {
+      // In ZooKeeper mode, only validating a name tells whether a topic that is marked for deletion still holds it.
+      const name = surely(state.cluster, ({ zookeeper }) => zookeeper) ? write.topic : '';
+      return `create ${name} ${write.partitions} ${write.replicationFactor} ${[...write.config]}`;
+    }
     if (write.op !== 'alter-topic') return undefined;
     // Kafka judges a topic's new keys together with those that it has.
     return `alter ${[...write.entries]} over ${[...assuming(existingTopic(state, write.topic)?.overrides, [])]}`;

@@ -37,6 +37,14 @@ function partitionsOf(write: CreateTopic): number {
   return write.assignment?.length ?? write.partitions ?? GUESSED_PARTITIONS;
 }
 
+/** Kafka says that a topic exists while it is marked for deletion, which must not pass for a creation that was made. */
+function unlessMarked(outcome: ErrorStatus | undefined): ErrorStatus | undefined {
+  if (!outcome?.errorMessage?.includes('is marked for deletion')) return outcome;
+  const errorMessage =
+    'an earlier topic of this name is marked for deletion, and Kafka holds the name until every broker with a replica of it is back';
+  return { errorCode: CODES.INVALID_TOPIC_EXCEPTION, errorMessage };
+}
+
 export const createTopic: Sender<CreateTopic> = {
   api: CreateTopics,
   validates: true,
@@ -55,7 +63,10 @@ export const createTopic: Sender<CreateTopic> = {
       configs: Array.from(config, ([name, value]) => ({ name, value })),
     }));
     const response = await link.send(CreateTopics, { topics, timeoutMs, validateOnly });
-    return { ...response, outcomes: matched(batch.map(topicOf), response.topics, (result) => result.name) };
+    return {
+      ...response,
+      outcomes: matched(batch.map(topicOf), response.topics, (result) => result.name).map(unlessMarked),
+    };
   },
 };
 
