@@ -26,6 +26,11 @@ export class Kinds {
     return this.all.find(({ name }) => name === kind) as Kind;
   }
 
+  /** What a message calls the resource of a change, such as "topic orders", or the group that it is shown in. */
+  titleOf(change: Change): string {
+    return change.group ?? this.of(change).wording.title(change.name);
+  }
+
   /** Each kind that has changes, with those. */
   split(changes: readonly Change[]): [Kind, Change[]][] {
     const byName = groupBy(changes, ({ kind }) => kind);

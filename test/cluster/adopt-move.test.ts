@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { writeRecord } from '../../src/resources/topic/replicas/move-record.ts';
-import { eventually, kapply, kplan, sharedCluster, tempFolder, witness } from '../support/index.ts';
+import { eventually, kapply, kplan, sharedCluster, tempFolder, uniqueName, witness } from '../support/index.ts';
+import { project } from '../support/project.ts';
 
 it('adopts the drift of a topic with an unfinished move, which the next apply finishes', async () => {
   const { bootstrap } = sharedCluster();
@@ -27,5 +28,23 @@ it('adopts the drift of a topic with an unfinished move, which the next apply fi
 
   expect((await kapply(['--auto-approve'], options)).status).toBe(0);
   await eventually(async () => expect(await drift()).toEqual([]));
+  await kafka.deleteTopics([name]);
+});
+
+it('leaves an unfinished move to the files that the journal has for its topic', async () => {
+  const { bootstrap } = sharedCluster();
+  const kafka = witness(bootstrap);
+  const name = uniqueName('their-move');
+  const head = `clusters: {c: {lock: ${name}, journal: _${name}}}\n`;
+  const theirs = project(bootstrap, `${head}topics: {${name}: {partitions: 1}}`, { guarded: true });
+  await theirs.converge();
+  const record = writeRecord({ partitions: [0], rates: ['1'], earlierRates: new Map(), earlierList: null }, []);
+  await kafka.alterTopicConfig(name, { 'leader.replication.throttled.replicas': record });
+  await eventually(async () => expect((await theirs.plan()).json.changes).toHaveLength(1));
+
+  const ours = project(bootstrap, `${head}topics: {}`, { guarded: true });
+  expect((await ours.apply('--target', name)).json.changes).toEqual([]);
+  const finished = await theirs.declare(`${head}topics: {}`).apply('--target', name);
+  expect(finished.json.changes).toMatchObject([{ name, status: 'applied' }]);
   await kafka.deleteTopics([name]);
 });

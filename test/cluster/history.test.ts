@@ -1,4 +1,5 @@
 // What applies learn from the journal. Each test has a lock and a journal of its own on the shared cluster.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -49,7 +50,7 @@ function team() {
           ? fields.map((field) => `${name} ${field.path} ${field.cause}`)
           : `${action} ${kind === 'acl' ? 'acl' : name} ${cause}`,
       );
-      const kept = findings.flatMap(({ code, resource }) => (code === 'drift' ? `${resource} kept` : []));
+      const kept = findings.flatMap(({ code, resource }) => (code === 'drift' && resource ? `${resource} kept` : []));
       return [...new Set([...lines, ...kept])].map((line) => line.replaceAll(`${p}.`, ''));
     },
   };
@@ -235,4 +236,25 @@ test('the journal is never pruned, imported or drift, and a run with nothing to 
   expect((await plan('--verbose')).stderr).not.toMatch(/ListOffsets|Fetch/);
   expect((await plan('drift')).status).toBe(0);
   expect((await kplan(['import', `--topics=${p}.*`], options)).stdout).not.toContain('journal');
+});
+
+test('a renamed folder keeps its history, so drift is still told and an old checkout is a rollback', async () => {
+  const { p, git, commit, merge, plan, apply, causes, setRetention } = team();
+  const file = (days: number) =>
+    `topics: {${p}.a: {config: {retention.ms: 7d}}, ${p}.b: {config: {retention.ms: ${days}d}}}`;
+  merge('');
+  commit({ 'old/topics.yaml': file(7) });
+  expect((await apply('kafka.yaml', 'old')).status).toBe(0);
+  git('mv', 'old', 'new');
+  git('mv', 'kafka.yaml', 'new/clusters.yaml');
+  commit({ 'new/topics.yaml': file(14) });
+  await setRetention(`${p}.a`, 30);
+  expect(finding(await plan('new'), 'drift')).toMatchObject({
+    level: 'warning',
+    message: `Applying undoes what was changed by hand on topic ${p}.a`,
+  });
+  expect(await causes('new', '--keep-drift')).toEqual(['b config.retention.ms edit', 'a kept']);
+  expect((await apply('new', '--keep-drift')).status).toBe(0);
+  git('checkout', 'HEAD~1');
+  expect(verdicts(await plan('kafka.yaml', 'old'))).toContain('blocked rollback');
 });

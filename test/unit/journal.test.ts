@@ -42,6 +42,19 @@ test('what an apply leaves out, and what other files declare, stays as it was', 
   expect((await historyOf(store)).lastApplied(SCOPE)?.git?.commit).toBe('c1');
 });
 
+test('a checkpoint drops an idle history once later ones declare all that it does', async () => {
+  const store = new MemoryStore();
+  const from = (path: string) => ({ scope: { ...SCOPE, paths: [path] } });
+  await record(store.journal(), retentionApply({ a: '1' }, from('renamed')));
+  await record(store.journal(), retentionApply({ a: '1', b: '1' }, from('idle')));
+  store.now += DAY_MS;
+  await record(store.journal(), retentionApply({ a: '2' }, from('current')));
+  const keptAfter = async (days: number) =>
+    (await historyOf(store)).toCheckpoint(store.now + days * DAY_MS).scopes.flatMap(({ scope }) => scope.paths);
+  expect(await keptAfter(80)).toEqual(['renamed', 'idle', 'current']);
+  expect(await keptAfter(100)).toEqual(['idle', 'current']);
+});
+
 test('consent is spent from the start of an apply, and only that apply can give it back', async () => {
   const store = new MemoryStore();
   const apply = retentionApply({ a: '1' }, { consents: [CONSENT] });

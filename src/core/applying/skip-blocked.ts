@@ -7,6 +7,7 @@ import type { Diff } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
 import { type Change, type Finding, makePlan, refuses } from '../plan.ts';
 import type { Planned } from '../planning/plan.ts';
+import { findingIdentity } from '../planning/standing.ts';
 import { describeSource } from '../source.ts';
 import { count, listOf } from '../words.ts';
 import type { ApplyOptions } from './apply.ts';
@@ -95,7 +96,7 @@ class Narrowing {
         for (const change of own) {
           const needed = neededBy?.(change);
           if (needed)
-            this.mark([change], `it depends on the change to ${titleOf(this.kinds, needed)}, which is left out`);
+            this.mark([change], `it depends on the change to ${this.kinds.titleOf(needed)}, which is left out`);
         }
       }
     }
@@ -106,11 +107,6 @@ class Narrowing {
   }
 }
 
-function titleOf(kinds: Kinds, change: Change): string {
-  return change.group ?? kinds.of(change).wording.title(change.name);
-}
-
-const identityOf = ({ code, kind, resource, message }: Finding): string => `${code} ${kind} ${resource} ${message}`;
 const whyRefused = ({ level, code, token }: Finding): string =>
   level !== 'blocked' ? 'a secret cannot be read' : token ? `consent is missing (${code})` : `it is blocked (${code})`;
 const whyUnsafe = ({ code, resource, message }: Finding): string =>
@@ -126,13 +122,13 @@ async function withoutBlocked(kinds: Kinds, whole: Planned, secret: ApplyOptions
   const narrowing = new Narrowing(kinds, plan.changes);
   narrowing.leaveOut(findings, whyRefused);
   // What is said of a resource even with no change at all is not the doing of the changes that remain.
-  const unavoidable = new Set((await judgeOnly(() => false)).plan.findings.filter(refuses).map(identityOf));
+  const unavoidable = new Set((await judgeOnly(() => false)).plan.findings.filter(refuses).map(findingIdentity));
   const foreseen = new Set(plan.findings.map(({ token }) => token));
   while (narrowing.kept.length > 0) {
     const rest = await judgeOnly(narrowing.keeps);
     const causesOf = causeFinder(narrowing.leftOut);
     const remaining = rest.plan.findings.filter(
-      (one) => !(unavoidable.has(identityOf(one)) && causesOf(one).length > 0),
+      (one) => !(unavoidable.has(findingIdentity(one)) && causesOf(one).length > 0),
     );
     // A bare code or a glob would also allow a loss that only the leaving out brings.
     const unsafe = remaining.filter((one) => refuses(one) || (one.allowed && !foreseen.has(one.token)));
@@ -148,7 +144,7 @@ async function withoutBlocked(kinds: Kinds, whole: Planned, secret: ApplyOptions
         error: `Left out: ${narrowing.reasons.get(changeKey(change))}`,
       }),
     );
-    const titles = listOf([...new Set(changes.map((change) => titleOf(kinds, change)))]);
+    const titles = listOf([...new Set(changes.map((change) => kinds.titleOf(change)))]);
     const remark = warning('left-out', `--skip-blocked leaves out ${count(changes.length, 'change')}, to ${titles}`);
     return {
       ...whole,

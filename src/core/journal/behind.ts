@@ -22,7 +22,12 @@ export function coverOf({ plan, leftOut = [] }: Planned, { files, last }: Past):
  * recorded, undoing it in the files would pass for drift.
  */
 export function isBehind(planned: Planned, past: Past): boolean {
-  const { last, files } = past;
-  if (!last) return changesProtection(past);
-  return last.differences(files.declared, coverOf(planned, past)).length > 0 && !rollbackIn(past);
+  const { last, predecessor, files } = past;
+  if (!last && changesProtection(past)) return true;
+  const covers = coverOf(planned, past);
+  // What only the predecessor declares may belong to other files by now.
+  const own = new Set(files.declared.map(resourceKey));
+  const isCompared = (resource: ResourceName): boolean =>
+    covers(resource) && (last !== undefined || own.has(resourceKey(resource)));
+  return Boolean((last ?? predecessor)?.differences(files.declared, isCompared).length) && !rollbackIn(past);
 }

@@ -1,6 +1,9 @@
 import { dayOf } from '../consent/tokens.ts';
+import { byText } from '../words.ts';
+import { CLAIM } from './declared.ts';
 import { DEED } from './deeds.ts';
 import { type AppliedResource, LastApplied } from './last-applied.ts';
+import { PROTECTION } from './protections.ts';
 import {
   type Checkpoint,
   type Consent,
@@ -14,8 +17,8 @@ import {
   type Values,
 } from './record.ts';
 
-/** No consent runs for longer. */
-const SPENT_KEPT_MS = 90 * 86_400_000;
+/** How long the journal remembers what is over. No consent runs for longer. */
+const KEPT_MS = 90 * 86_400_000;
 
 export function consentKey({ subject, lastDay }: Consent): string {
   return `${lastDay} ${subject}`;
@@ -45,9 +48,9 @@ export class History {
     return this.scopes.get(scopeKey(scope));
   }
 
-  /** For every repository and set of paths. */
+  /** For every repository and set of paths, oldest first. */
   everyLastApplied(): LastApplied[] {
-    return [...this.scopes.values()];
+    return [...this.scopes.values()].sort((left, right) => byText(left.time, right.time));
   }
 
   /**
@@ -67,7 +70,7 @@ export class History {
 
   /** Those spent in the last 90 days, and any older one that has not expired. */
   spent(now: number): SpentConsent[] {
-    const [oldest, today] = [dayOf(now - SPENT_KEPT_MS), dayOf(now)];
+    const [oldest, today] = [dayOf(now - KEPT_MS), dayOf(now)];
     return [...this.consents.values()].filter(
       ({ time, consent }) => time >= oldest || (consent.lastDay ?? '') >= today,
     );
@@ -100,10 +103,21 @@ export class History {
   }
 
   toCheckpoint(now: number): Pick<Checkpoint, 'scopes' | 'resources' | 'consents'> {
-    const all = this.everyLastApplied();
-    const oldest = dayOf(now - SPENT_KEPT_MS);
+    const oldest = dayOf(now - KEPT_MS);
     const isKept = ({ kind, values, attempts }: AppliedResource): boolean =>
       kind !== DEED || ((values ?? attempts?.[0]?.values)?.lastDay ?? '') >= oldest;
+    // A renamed folder or remote leaves a history behind. It goes once later ones declare all that it does.
+    const declaredLater = new Set<string>();
+    const isSuperseded = ({ time, resources }: LastApplied): boolean =>
+      time < oldest &&
+      [...resources].every(
+        ([key, each]) => declaredLater.has(key) || each.kind === CLAIM || each.kind === PROTECTION || !isKept(each),
+      );
+    const all: LastApplied[] = [];
+    for (const last of this.everyLastApplied().reverse()) {
+      if (!isSuperseded(last)) all.unshift(last);
+      for (const [key, { values }] of last.resources) if (values) declaredLater.add(key);
+    }
     return {
       scopes: all.map(({ scope, time, git }) => ({ scope, time, git })),
       resources: all.flatMap(({ resources }, scope) =>

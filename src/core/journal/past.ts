@@ -13,6 +13,8 @@ export interface Past {
   readonly last: LastApplied | undefined;
   /** What was applied since then from some of the same files, under other paths, variables or remotes. */
   readonly since: readonly LastApplied[];
+  /** Where there is no `last`, the history that these files had before their folder or remote was renamed. */
+  readonly predecessor?: LastApplied;
   readonly warnings: readonly Finding[];
 }
 

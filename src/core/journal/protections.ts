@@ -5,13 +5,12 @@ import type { KindName } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
 import { protectedBy } from '../ownership.ts';
 import type { ResourceRef } from '../plan.ts';
-import { byText } from '../words.ts';
 import type { History } from './history.ts';
 import type { Past } from './past.ts';
 import { type Declared, type ResourceName, resourceKey } from './record.ts';
 
 /** A protection is recorded like a resource of this kind. */
-const PROTECTION = 'protection';
+export const PROTECTION = 'protection';
 
 export function protectionsIn(kinds: Kinds, desired: Desired): Declared[] {
   return protectedBy(kinds, desired).map((resource) => ({ kind: PROTECTION, name: resourceKey(resource), values: {} }));
@@ -20,7 +19,7 @@ export function protectionsIn(kinds: Kinds, desired: Desired): Declared[] {
 /** What any files protected when they were last applied, unless others have been applied since that declare it without. */
 export function protectedIn(history: History): ResourceRef[] {
   const inForce = new Map<string, ResourceRef>();
-  for (const { resources } of history.everyLastApplied().sort((left, right) => byText(left.time, right.time))) {
+  for (const { resources } of history.everyLastApplied()) {
     for (const key of inForce.keys()) if (resources.get(key)?.values) inForce.delete(key);
     for (const { kind, name: key } of resources.values()) {
       const space = kind === PROTECTION ? key.indexOf(' ') : -1;

@@ -1,7 +1,7 @@
 import { KplanError } from '../finding.ts';
 import { type Known, known, unknown } from '../known.ts';
 import { type Apply, Journal, type RunningApply } from './journal.ts';
-import { appliedSince } from './lineage.ts';
+import { lineageOf } from './lineage.ts';
 import type { Past } from './past.ts';
 import type { JournalStore } from './store.ts';
 
@@ -50,9 +50,7 @@ export class JournalSession {
       if (!store.known) return store;
       this.opened ??= { store: store.value, journal: new Journal(store.value, this.version) };
       const { history, warnings } = await this.opened.journal.read();
-      const last = history.lastApplied(files.scope);
-      const since = appliedSince(history, files, last);
-      return known({ history, warnings, files, last: last?.resources.size ? last : undefined, since });
+      return known({ history, warnings, files, ...lineageOf(history, files) });
     } catch (cause) {
       if (!(cause instanceof KplanError)) throw cause;
       return unknown(cause.findings[0]?.code === 'unauthorized' ? 'unauthorized' : 'no-answer', cause.message);

@@ -1,8 +1,11 @@
 import type { Desired } from '../desired.ts';
 import { changeKey, inWords } from '../fields.ts';
 import { fail, note, warning } from '../finding.ts';
+import type { LastApplied } from '../journal/last-applied.ts';
+import type { Past } from '../journal/past.ts';
 import type { Diff, Wording } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
+import { assuming, type Known, known, unknown } from '../known.ts';
 import type { Change, Field, Finding } from '../plan.ts';
 import type { State } from '../state.ts';
 import { listOf } from '../words.ts';
@@ -39,16 +42,18 @@ function withPending(change: Change, atBase: Change): Change {
   return { ...mark(change, atBase), fields: change.fields.map((field, index) => mark(field, atBase.fields[index])) };
 }
 
-function whyNoJournal({ past }: Comparison['state']): string | undefined {
-  if (!past.known) return past.detail;
-  return past.value.last ? undefined : 'the journal has no apply of these files';
+/** What the journal has as last applied from these files, or why it has nothing. */
+function lastAppliedIn({ past }: State): Known<LastApplied> {
+  if (!past.known) return past;
+  const last = past.value.last ?? past.value.predecessor;
+  return last ? known(last) : unknown('unread', 'the journal has no apply of these files');
 }
 
 /** The older files say what was declared, and not whether this cluster ever got it. */
-export function doubtAboutDrift(state: Comparison['state']): Finding[] {
-  const why = whyNoJournal(state);
-  if (why === undefined) return [];
-  const message = `What is left alone as drift may be an earlier edit that never reached this cluster: ${why}`;
+export function doubtAboutDrift(state: State): Finding[] {
+  const last = lastAppliedIn(state);
+  if (last.known) return [];
+  const message = `What is left alone as drift may be an earlier edit that never reached this cluster: ${last.detail}`;
   return [warning('base', message, { hint: 'If so, apply once without --keep-drift, as a pipeline run by hand does' })];
 }
 
@@ -60,31 +65,45 @@ export async function withCauses(
   desired: Desired,
   options: CompareOptions,
 ): Promise<Change[]> {
-  const { past } = state;
+  const last = lastAppliedIn(state);
   const byBase = baseChanges && markCauses(kinds, changes, baseChanges);
-  if (!past.known || !past.value.last) {
+  if (!last.known) {
     if (options.keepDrift && options.baseHasErrors) {
       const hint = 'Choose a --base whose files are valid';
       fail('base', 'The older files have errors, so drift cannot be told from this edit', { hint });
     }
     if (byBase || !options.keepDrift) return byBase ?? changes;
-    return fail(
-      'usage',
-      `--keep-drift needs a journal or --base to tell drift from an edit, and ${whyNoJournal(state)}`,
-      {
-        hint: 'Add --base with the commit that was last applied, or apply a change once without --keep-drift',
-      },
-    );
+    const hint = 'Add --base with the commit that was last applied, or apply a change once without --keep-drift';
+    fail('usage', `--keep-drift needs a journal or --base to tell drift from an edit, and ${last.detail}`, { hint });
   }
   const { changesOfLastApplied } = await import('../journal/drift.ts');
-  const { last, since, files } = past.value;
-  const drift = changesOfLastApplied(kinds, changes, { last, since, declared: files.declared }, desired, options);
+  const { since, files } = assuming(state.past, null) as Past;
+  const later = since.filter(({ time }) => time > last.value.time);
+  const applied = { last: last.value, since: later, declared: files.declared };
+  const drift = changesOfLastApplied(kinds, changes, applied, desired, options);
   const marked = markCauses(kinds, changes, drift);
   if (byBase) return marked.map((change, index) => withPending(change, byBase[index] as Change));
   // To call every line an edit says nothing.
   return options.keepDrift || drift.some(({ action, fields }) => action !== 'update' || fields.length > 0)
     ? marked
     : changes;
+}
+
+/** In a long plan, a reviewer would miss the rows that undo a fix which someone made by hand. */
+export function revertedDrift(kinds: Kinds, changes: readonly Change[], state: State): Finding[] {
+  const reverts = (change: Change): boolean =>
+    change.action === 'update'
+      ? change.fields.some(
+          (field) =>
+            (field.cause === 'drift' || field.base !== undefined) &&
+            !kinds.of(change).planning?.isNeverKept?.(field, change, state),
+        )
+      : change.cause === 'drift';
+  const reverted = lastAppliedIn(state).known ? changes.filter(reverts) : [];
+  if (reverted.length === 0) return [];
+  const titles = listOf([...new Set(reverted.map((change) => kinds.titleOf(change)))]);
+  const hint = 'To leave that as it is, pass --keep-drift. To keep it for good, run "kplan drift --adopt"';
+  return [warning('drift', `Applying undoes what was changed by hand on ${titles}`, { hint })];
 }
 
 function describeKept(wording: Wording, { path, before, after }: Field): string {

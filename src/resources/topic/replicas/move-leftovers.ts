@@ -1,6 +1,7 @@
 import { readAllTopics } from '../../../backends/kafka/metadata.ts';
 import type { ClusterReader } from '../../../core/backend.ts';
 import { type Desired, type Globs, inScope } from '../../../core/desired.ts';
+import { belongsToOtherFiles } from '../../../core/journal/lineage.ts';
 import type { Kinds } from '../../../core/kinds.ts';
 import { assuming, possibly, surely } from '../../../core/known.ts';
 import type { Change } from '../../../core/plan.ts';
@@ -20,7 +21,8 @@ function movesReplicas({ fields }: Change): boolean {
 
 /**
  * Adds a change for each move that a kapply left on a topic which is no longer declared. Only the topic's own record
- * tells of it, so this reads two keys of each undeclared topic. A topic outside `manage` is left to the files that own it.
+ * tells of it, so this reads two keys of each undeclared topic. A topic is left to the files that own it if it is outside
+ * `manage`, or if the journal knows it only from other files.
  */
 export async function withLeftoverMoves(
   kinds: Kinds,
@@ -49,6 +51,7 @@ export async function withLeftoverMoves(
   const up = assuming(state.cluster, null)?.brokers.map(({ id }) => id) ?? [];
   const mayWaitFor = ({ adding }: Reassignment): boolean => !hasOwnMoves && hasAll(up, adding);
   const leftovers = recorded.flatMap((name): Change[] => {
+    if (!manage.topics && surely(state.past, (past) => belongsToOtherFiles(past, { kind: 'topic', name }))) return [];
     const topic = existingTopic(state, name);
     const field = topic && unfinishedMove(topic, state);
     const moves = inFlight.get(name) ?? [];
