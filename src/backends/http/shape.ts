@@ -34,6 +34,10 @@ export const shape = {
   optional<T>(inner: Shape<T>): Shape<T | null | undefined> {
     return (value): value is T | null | undefined => value === undefined || value === null || inner(value);
   },
+  /** For a route that recovers null from a refusal. A reply of null, or an empty one, does not fit. */
+  orNull<T>(inner: Shape<T>): Shape<T | null> {
+    return inner;
+  },
   list<T>(item: Shape<T>): Shape<T[]> {
     return (value): value is T[] => Array.isArray(value) && value.every(item);
   },

@@ -43,7 +43,7 @@ export const PLUGIN_KEYS = {
   recover: ({ status, message }: Refusal) =>
     status === 404 || status === 400 || NO_CLASS.test(message) ? [] : undefined,
 };
-export const GET_CONFIG = { ...get('/connectors/{name}/config', shape.optional(CONFIG)), recover: nullIfAbsent };
+export const GET_CONFIG = { ...get('/connectors/{name}/config', shape.orNull(CONFIG)), recover: nullIfAbsent };
 export const GET_OFFSETS = { ...get('/connectors/{name}/offsets', shape.text), verbatim: true as const };
 export const ACTIVE_TOPICS = get(
   '/connectors/{name}/topics',
@@ -56,7 +56,7 @@ export const VALIDATE = {
   ...COMMON,
   method: 'PUT' as const,
   path: '/connector-plugins/{type}/config/validate',
-  reply: shape.optional(shape.object({ configs: shape.list(shape.object({ value: shape.optional(VERDICT) })) })),
+  reply: shape.orNull(shape.object({ configs: shape.list(shape.object({ value: shape.optional(VERDICT) })) })),
   recover: ({ message }: Refusal) => (NO_CLASS.test(message) ? null : undefined),
 };
 

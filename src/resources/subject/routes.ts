@@ -5,7 +5,7 @@ import { type Level, parseLevel } from './levels.ts';
 import { fullName, nameFrom } from './names.ts';
 import { SCHEMA_TYPES, type Schema, type SchemaType, type Version } from './state.ts';
 
-const { text, integer, optional, list, object, anything } = shape;
+const { text, integer, optional, orNull, list, object, anything } = shape;
 
 const NO_SUBJECT = 40401;
 const NO_VERSION = 40402;
@@ -16,11 +16,6 @@ const NO_OWN_LEVEL = 40408;
 function standsFor<const T>(value: T, ...codes: number[]): (refusal: Refusal) => T | undefined {
   return ({ code }) => (code !== undefined && codes.includes(code) ? value : undefined);
 }
-
-const orNull =
-  <T>(inner: Shape<T>): Shape<T | null> =>
-  (value): value is T | null =>
-    inner(value);
 
 const typeOf = (name: string | null | undefined): SchemaType | undefined =>
   SCHEMA_TYPES.find((type) => type === (name ?? 'avro').toLowerCase());
