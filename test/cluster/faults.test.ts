@@ -9,6 +9,7 @@ describe('Kafka 4.4', () =>
     brokers: 3,
     rounds: 6,
     commandsEvery: 4,
+    promises: true,
     outages: { times: 1, rounds: 8 },
     mishaps: {
       SIGKILL: 1,

@@ -18,6 +18,7 @@ import {
   writeFiles,
 } from '../support/index.ts';
 import { BYSTANDERS, type Declaration, expected, toYaml } from './declaration.ts';
+import type { Figures } from './figures.ts';
 import { BEACON, DEFAULTS, type Snapshot, takeSnapshot, topicsOf } from './snapshot.ts';
 
 export type Release = Pick<ClusterOptions, 'kafkaVersion' | 'zookeeper'>;
@@ -27,7 +28,7 @@ export const SECRET = 'secret-5d81c0';
 /** The age of the records that a wrong step would expire. */
 export const RECORD_AGE_MS = 10 * 86_400_000;
 /** CreateTopics, DeleteTopics, the ACL and group writes, and every Alter, Elect and CreatePartitions request. */
-export const WRITE_APIS = new Set([8, 19, 20, 30, 31, 33, 37, 42, 43, 44, 45, 49, 51, 91]);
+export const WRITE_APIS = new Set([8, 19, 20, 30, 31, 33, 37, 42, 43, 44, 45, 47, 49, 51, 91]);
 /**
  * A restarted broker forgets every SCRAM user if the first one in its hash table is one that was deleted. This name
  * hashes to the first place, and is never deleted.
@@ -74,19 +75,20 @@ export class Bed {
   readonly folder = tempFolder(Object.fromEntries(USERS.map((user) => [`${user}.properties`, loginOf(user)])));
   readonly java: Witness;
   readonly brokers: number[];
-  /** What was done and counted, for the closing table. */
-  readonly figures: Record<string, number> = {};
+  /** Whether the commands have their lock and journal. */
+  guarded = false;
   private beacon = 60_000;
 
   private constructor(
     readonly cluster: Sandbox,
     readonly proxy: KafkaProxy,
+    private readonly figures: Figures,
   ) {
     this.java = witness(cluster.bootstrap);
     this.brokers = cluster.state.brokers.map(({ id }) => id);
   }
 
-  static async start(brokers: number, release: Release) {
+  static async start(brokers: number, release: Release, figures: Figures) {
     const passwords = USERS.map((user) => `user_${user}="${SECRET}"`).join(' ');
     const cluster = await startCluster({
       brokers,
@@ -106,7 +108,7 @@ export class Bed {
       },
     });
     try {
-      return await new Bed(cluster, await KafkaProxy.start(cluster)).furnish();
+      return await new Bed(cluster, await KafkaProxy.start(cluster), figures).furnish();
     } catch (cause) {
       await cluster.stop();
       throw cause;
@@ -128,7 +130,7 @@ export class Bed {
   }
 
   count(figure: string, amount = 1) {
-    this.figures[figure] = (this.figures[figure] ?? 0) + amount;
+    this.figures.count(figure, amount);
   }
 
   snapshot() {
@@ -217,7 +219,11 @@ export class Bed {
 
   /** Every run must end, keep the secret, and print nothing on stderr that is not ours. */
   private launch(spawn: typeof spawnKplan, args: string[], user: User): Running {
-    const running = spawn([...this.flags(user), '--format', 'json', ...args], { cwd: this.folder, env: { SECRET } });
+    const running = spawn([...this.flags(user), '--format', 'json', ...args], {
+      cwd: this.folder,
+      env: { SECRET },
+      guarded: this.guarded,
+    });
     const started = Date.now();
     const watchdog = setTimeout(() => running.child.kill('SIGKILL'), LONGEST_RUN_MS);
     const judge = (result: Result) => {

@@ -2,12 +2,10 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { connectApi, linesOf } from '../support/connect.ts';
-import { httpServer } from '../support/http.ts';
 import {
   eventually,
   type Running,
   type Sandbox,
-  sharedCluster,
   spawnKapply,
   startCluster,
   startConnect,
@@ -17,41 +15,33 @@ import {
 } from '../support/index.ts';
 import { project } from '../support/project.ts';
 import { Dice } from './dice.ts';
+import { Figures } from './figures.ts';
+import { Relay } from './relay.ts';
+import { SEED, SIZES, upTo } from './settings.ts';
 
-const { SEED = 'kplan', CONNECT_ROUNDS = '30', KPLAN_TEST_SANDBOX } = process.env;
-
-let own: Sandbox | undefined;
+const figures = new Figures();
+let cluster: Sandbox;
 let bootstrap: string;
 let worker: TestService;
 let api: ReturnType<typeof connectApi>;
 
 beforeAll(async () => {
-  own = KPLAN_TEST_SANDBOX ? undefined : await startCluster({ brokers: 1 });
-  bootstrap = (own ?? sharedCluster()).bootstrap;
+  cluster = await startCluster({ brokers: 1 });
+  bootstrap = cluster.bootstrap;
   // A worker that is killed keeps its place in its group, and its sinks theirs, until their sessions end.
   const properties = { 'session.timeout.ms': 10_000, 'consumer.session.timeout.ms': 10_000 };
   worker = await startConnect({ bootstrap, properties });
   api = connectApi(worker.url);
 });
 afterAll(async () => {
-  await worker.stop();
-  await own?.stop();
+  figures.report('Connectors', cluster?.state);
+  await worker?.stop();
+  await cluster?.stop();
 });
 
-/** A project that reaches the worker through a relay, which calls `afterWrite` before it passes on each write's answer. */
+/** A project that reaches the worker through a relay. */
 async function relayed(id: string) {
-  const hooks = { afterWrite: async (): Promise<unknown> => undefined };
-  const relay = await httpServer(async ({ method, url = '' }, response, body) => {
-    try {
-      const headers = { 'content-type': 'application/json' };
-      const reply = await fetch(worker.url + url, { method, headers, body: body || undefined });
-      const text = await reply.text();
-      if (reply.ok && method !== 'GET' && url.startsWith('/connectors')) await hooks.afterWrite();
-      response.writeHead(reply.status).end(text);
-    } catch {
-      response.destroy();
-    }
-  });
+  const relay = await Relay.start(worker.url);
   const files = project(bootstrap);
   const clusters = { dev: { bootstrap, connect: { main: { url: relay.url } } } };
   const shared = { clusters, topics: { [id]: {} }, manage: { connectors: [`${id}*`], prune: true } };
@@ -62,9 +52,9 @@ async function relayed(id: string) {
     async applyUntil(writes: number, strike: (apply: Running) => unknown, ...args: string[]) {
       const apply = spawnKapply(['--auto-approve', '--format', 'json', ...args], { cwd: files.cwd });
       let left = writes;
-      hooks.afterWrite = async () => --left === 0 && strike(apply);
+      relay.afterWrite = async () => --left === 0 && strike(apply);
       const result = await apply.result;
-      hooks.afterWrite = async () => undefined;
+      relay.afterWrite = async () => undefined;
       return { result, struck: left <= 0 };
     },
   };
@@ -111,6 +101,8 @@ test.concurrent.each(['source', 'sink'])(
     expect((await witness(bootstrap).consume(id)).map(({ value }) => value)).toEqual(expected);
     expect(linesOf(out)).toEqual(expected);
     await api.deleteAll(id);
+    figures.count('kills of kapply in a rename', kills);
+    figures.count('records delivered once and in order', written);
   },
 );
 
@@ -121,7 +113,7 @@ test('connectors follow random declarations, with changes by hand, and kapply or
   const names = ['a', 'b', 'c', 'd'].map((letter) => `${id}-${letter}`);
   const allow = ['pipeline-stop', 'replay', 'skip'].flatMap((code) => ['--allow', code]);
   const mishaps = { none: () => {}, kapply: kill, worker: () => worker.kill() };
-  for (let round = 0; round < Number(CONNECT_ROUNDS); round++) {
+  for (const round of upTo(SIZES.CONNECT_ROUNDS, 2)) {
     const touched = dice.pick(names);
     const byHand = dice.pick(['', 'PUT /pause', 'PUT /stop', 'DELETE ']).split(' ');
     if (byHand[0]) await api.call(byHand[0], `/connectors/${touched}${byHand[1]}`);
@@ -150,6 +142,9 @@ test('connectors follow random declarations, with changes by hand, and kapply or
       await worker.restart();
     }
     await files.converge(...allow);
+    figures.count('rounds');
+    if (struck && mishap !== 'none')
+      figures.count(`kills of ${mishap === 'worker' ? 'the worker' : mishap} in a round`);
     for (const name of names) {
       const connector = wanted.find((each) => each.name === name);
       const { config, tasks = 0, state = '' } = connector ?? {};

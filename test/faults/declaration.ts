@@ -46,8 +46,8 @@ const AS_KAFKA: Config = {
 export const asKafka = (config: Config = {}): Config =>
   Object.fromEntries(Object.entries(config).map(([key, value]) => [key, AS_KAFKA[value] ?? value]));
 
-export const toYaml = ({ prune = false, ...sections }: Declaration) =>
-  stringify({ manage: { ...MANAGE, prune }, ...sections }, { aliasDuplicateObjects: false });
+export const toYaml = ({ prune = false, ...sections }: Declaration, scope = {}) =>
+  stringify({ manage: { ...MANAGE, ...scope, prune }, ...sections }, { aliasDuplicateObjects: false });
 
 const only = (key: string, config: Config = {}) => (key in config ? { [key]: config[key] } : {});
 

@@ -4,8 +4,9 @@ import { type Sandbox, startCluster } from '../support/cluster.ts';
 import { witness } from '../support/index.ts';
 import { project, verdicts } from '../support/project.ts';
 import { Dice } from './dice.ts';
+import { Figures } from './figures.ts';
+import { SEED, SIZES, upTo, VERSIONS } from './settings.ts';
 
-const { SEED = 'kplan', KAFKA = '4.4.0', GROUP_ROUNDS = '30' } = process.env;
 const [RECORDS, HOUR] = [10, 3_600_000];
 const FIRST = Date.now() - RECORDS * HOUR;
 const PARTITIONS = [0, 1, 2];
@@ -15,7 +16,7 @@ const positionOf = (offset: number) =>
 const total = (offsets: number[], count: (offset: number) => number) =>
   offsets.reduce((sum, offset) => sum + Math.max(0, count(offset)), 0);
 
-describe.each(KAFKA.split(','))(`groups, seed ${SEED}, Kafka %s`, (kafkaVersion) => {
+describe.each(VERSIONS)(`groups, seed ${SEED}, Kafka %s`, (kafkaVersion) => {
   let cluster: Sandbox;
   beforeAll(async () => {
     cluster = await startCluster({ brokers: 1, kafkaVersion });
@@ -37,8 +38,9 @@ describe.each(KAFKA.split(','))(`groups, seed ${SEED}, Kafka %s`, (kafkaVersion)
       PARTITIONS.flatMap((partition) => records.map((record) => ({ ...record, partition }))),
     );
     let offsets: number[] = [];
+    const figures = new Figures();
 
-    for (let round = 0; round < Number(GROUP_ROUNDS); round++) {
+    for (const round of upTo(SIZES.GROUP_ROUNDS)) {
       const action = dice.pick(offsets.length > 0 ? ['reset', 'reset', 'start', 'delete'] : ['start']);
       const to = dice.below(RECORDS + 1);
       const until = new Date(Date.now() + (round + 1) * 24 * HOUR).toISOString().slice(0, 10);
@@ -73,6 +75,9 @@ describe.each(KAFKA.split(','))(`groups, seed ${SEED}, Kafka %s`, (kafkaVersion)
       offsets = after.map(() => dice.below(RECORDS + 1));
       if (offsets.length > 0) await java.commitOffsets('ledger', 'orders', { ...offsets });
       expect((await files.plan()).json.changes, story).toEqual([]);
+      figures.count('rounds');
+      figures.count(`${action}s`);
     }
+    figures.report('Groups', { kafkaVersion });
   });
 });

@@ -9,8 +9,7 @@ import { eventually, KafkaProxy, type Sandbox, spawnKapply, start, startCluster,
 import { record, retentionApply } from '../support/journal.ts';
 import { confirmStored, hold, reach, surely } from '../support/lock.ts';
 import { project, verdicts } from '../support/project.ts';
-
-const VERSIONS = (process.env.KAFKA ?? '4.4.0').split(',');
+import { VERSIONS } from './settings.ts';
 
 test.each(VERSIONS)('Kafka %s has no lock if it cannot create its offsets topic', async (kafkaVersion) => {
   const cluster = await startCluster({

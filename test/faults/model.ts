@@ -7,6 +7,7 @@ import { type Bed, RECORD_AGE_MS, SAFEGUARD_ACLS, SECRET } from './bed.ts';
 import { type Declaration, toYaml } from './declaration.ts';
 import { Dice } from './dice.ts';
 import { addDoubtfulValue, changeByHand, FAULTY_TOPICS, randomDeclaration, TOPICS } from './model-choices.ts';
+import { upTo } from './settings.ts';
 import { keeps, keyOf, type Snapshot } from './snapshot.ts';
 
 export interface Tool {
@@ -175,7 +176,7 @@ export const toolFor = (bed: Bed, round: number, commandsEvery: number) =>
 export async function runModel(bed: Bed, seed: string, rounds: number, commandsEvery: number) {
   await bed.java.createAcls(SAFEGUARD_ACLS);
   const model = new Model(bed, new Dice(seed), await bed.clear());
-  for (let round = 0; round < rounds; round++) {
+  for (const round of upTo(rounds)) {
     await model.round(toolFor(bed, round, commandsEvery)).catch((cause) => {
       cause.message = `Round ${round} of seed ${seed}: ${cause.message}`;
       throw cause;

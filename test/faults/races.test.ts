@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, spawnKapply, startCluster, tempFolder, type Witness, witness } from '../support/index.ts';
 import { Dice } from './dice.ts';
+import { Figures } from './figures.ts';
+import { SEED, SIZES, upTo, VERSIONS } from './settings.ts';
 
-const { SEED = 'kplan', KAFKA = '4.4.0', RACES = '100' } = process.env;
 const DAY = 86_400_000;
 const RECORDS = 1000;
 const KILL_PERCENT = 15;
@@ -43,7 +44,7 @@ topics: {${topic}: {config: {${config}}}}`;
   };
 }
 
-test.each(KAFKA.split(','))('no race loses a record on Kafka %s', async (kafkaVersion) => {
+test.each(VERSIONS)('no race loses a record on Kafka %s', async (kafkaVersion) => {
   const cluster = await startCluster({
     brokers: 1,
     kafkaVersion,
@@ -51,7 +52,7 @@ test.each(KAFKA.split(','))('no race loses a record on Kafka %s', async (kafkaVe
   });
   onTestFinished(() => cluster.stop());
   const java = witness(cluster.bootstrap);
-  const figures = { races: 0, waited: 0, blocked: 0, killed: 0 };
+  const figures = new Figures();
   const inForce = async (topic: string) => {
     const config = await java.topicConfig(topic);
     return `${config['cleanup.policy'].value} ${config['retention.ms'].value}`;
@@ -69,11 +70,11 @@ test.each(KAFKA.split(','))('no race loses a record on Kafka %s', async (kafkaVe
     const results = await Promise.all(runs.map(({ result }) => result));
     const said = results.map(({ stdout, stderr }) => stdout + stderr).join('\n');
     const blocked = said.includes('Blocked (data-loss)');
-    figures.races++;
-    figures.waited += Number(said.includes('Waiting for the lock'));
-    figures.blocked += Number(blocked);
+    figures.count('races');
+    figures.count('second applies that waited', Number(said.includes('Waiting for the lock')));
+    figures.count('second applies that were blocked', Number(blocked));
     if (results.some(({ signal }) => signal)) {
-      figures.killed++;
+      figures.count('holders killed');
       expect(blocked || results.some(({ status }) => status === 0), said).toBe(true);
     } else expect([results.map(({ status }) => status).sort(), blocked], said).toEqual([[0, 1], true]);
     expect(await inForce(pair.topic), said).not.toBe(`delete ${7 * DAY}`);
@@ -89,11 +90,12 @@ test.each(KAFKA.split(','))('no race loses a record on Kafka %s', async (kafkaVe
         Array.from({ length: RECORDS }, (_, index) => ({ key: `${index}`, timestamp })),
       );
       const folders = pair.files.map((text) => tempFolder({ 'kafka.yaml': text }));
-      for (let round = lane; round < Number(RACES); round += pairs.length) {
-        await race(pair, folders, new Dice(`${SEED} ${round}`));
+      for (const round of upTo(Math.ceil(SIZES.RACES / pairs.length))) {
+        await race(pair, folders, new Dice(`${SEED} ${lane} ${round}`));
       }
     }),
   );
-  console.table(figures);
   for (const { topic } of pairs) expect(await java.consume(topic)).toHaveLength(RECORDS);
+  figures.count('records read back', pairs.length * RECORDS);
+  figures.report('Races', { kafkaVersion });
 });

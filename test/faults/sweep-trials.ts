@@ -6,6 +6,8 @@ import type { ConfigResource, DescribedKey, Witness } from '../support/index.ts'
 export type Place = 'stream' | 'table' | 'brokerDefaults' | 'broker' | 'client' | 'ip';
 
 /** One value of one key. */
+export type KeyFilter = (key: string) => boolean;
+
 export interface Trial {
   place: Place;
   key: string;
@@ -95,28 +97,28 @@ async function candidates(
 }
 
 /** A table is tried only with the keys that decide what is cleaned up. */
-export async function topicTrials(java: Witness, keys: RegExp): Promise<Candidates> {
+export async function topicTrials(java: Witness, keys: KeyFilter): Promise<Candidates> {
   const on = async (place: keyof typeof TOPIC_CONFIG, relevant: RegExp) => {
     const resource = { type: 'TOPIC', name: `sample-${place}` } as const;
     await java.createTopics([{ name: resource.name, config: TOPIC_CONFIG[place] }]);
-    return candidates(java, resource, (key) => keys.test(key) && relevant.test(key), [{ place, resource }]);
+    return candidates(java, resource, (key) => keys(key) && relevant.test(key), [{ place, resource }]);
   };
   const [stream, table] = [await on('stream', /./), await on('table', /compact|clean|^(delete\.)?retention/)];
   const trials = [...stream.trials, ...table.trials].map((trial, index) => ({ ...trial, topic: `trial-${index}` }));
   return { trials, keys: stream.keys, values: stream.values + table.values };
 }
 
-export function brokerTrials(java: Witness, keys: RegExp) {
-  return candidates(java, ONE_BROKER, (key) => keys.test(key), [
+export function brokerTrials(java: Witness, keys: KeyFilter) {
+  return candidates(java, ONE_BROKER, keys, [
     { place: 'brokerDefaults', resource: ALL_BROKERS },
     { place: 'broker', resource: ONE_BROKER },
     { place: 'broker', resource: ONE_BROKER, prefix: `listener.name.${LISTENER.toLowerCase()}.` },
   ]);
 }
 
-export async function quotaTrials(java: Witness, place: 'client' | 'ip', only: RegExp): Promise<Candidates> {
+export async function quotaTrials(java: Witness, place: 'client' | 'ip', only: KeyFilter): Promise<Candidates> {
   const values = [0.01, ...SMALL.filter((number) => number > 0), LARGEST.INT].map(String);
-  const keys = (await java.quotaKeys())[place].filter((key) => only.test(key));
+  const keys = (await java.quotaKeys())[place].filter(only);
   const trials = keys
     .flatMap((key) => values.map((value) => ({ place, key, value, was: null })))
     .map((trial, index) => (place === 'client' ? { ...trial, topic: `client-${index}` } : trial));

@@ -1,9 +1,11 @@
 import { afterAll, expect, test } from 'vitest';
 import * as library from '../../dist/index.js';
+import { valueAt } from '../../src/core/group-by.ts';
 import type { Finding, Plan } from '../../src/core/plan.ts';
 import { tempFolder, uniqueName, writeFiles } from '../support/index.ts';
 import type { Release } from './bed.ts';
 import { SECRET } from './bed.ts';
+import { Figures } from './figures.ts';
 import { asReport } from './model.ts';
 import { type Harms, type ProbedTopic, Rig } from './sweep-rig.ts';
 import {
@@ -11,6 +13,7 @@ import {
   type Candidates,
   fileOf,
   isGenerous,
+  type KeyFilter,
   kafkaTakes,
   nameOf,
   type Place,
@@ -56,7 +59,7 @@ const halvesOf = (trials: Trial[]) => [0, 1].map((side) => trials.filter((_, ind
 
 /** Applies whatever needs no consent, and lets Kafka show whether it did harm. */
 class Sweep {
-  readonly figures: Record<string, Record<string, number>> = {};
+  readonly figures = new Map<string, Figures>();
   /** What passed and did harm, and what is harmless and did not pass. */
   readonly faults: string[] = [];
   private readonly folder = tempFolder();
@@ -64,7 +67,7 @@ class Sweep {
 
   constructor(
     private readonly release: Release,
-    private readonly keys: RegExp,
+    private readonly keys: KeyFilter,
   ) {}
 
   async stop() {
@@ -141,9 +144,8 @@ class Sweep {
   }
 
   private count(kind: string, amounts: Record<string, number>) {
-    this.figures[kind] ??= {};
-    const row = this.figures[kind];
-    for (const [figure, amount] of Object.entries(amounts)) row[figure] = (row[figure] ?? 0) + amount;
+    const row = valueAt(this.figures, kind, () => new Figures());
+    for (const [figure, amount] of Object.entries(amounts)) row.count(figure, amount);
   }
 
   /** Printed at once, since narrowing down the rest may take long. */
@@ -249,11 +251,11 @@ class Sweep {
   }
 }
 
-export function sweepSuite(release: Release, keys: RegExp) {
+export function sweepSuite(release: Release, keys: KeyFilter) {
   const sweep = new Sweep(release, keys);
   afterAll(async () => {
     await sweep.stop();
-    console.table(sweep.figures);
+    for (const [kind, figures] of sweep.figures) figures.report(`Sweep of ${kind} keys`, release);
   });
 
   test('topic keys and quotas of clients', async () => {

@@ -1,0 +1,4 @@
+import { fuzzSuite } from './fuzz.ts';
+import { SEED, SIZES } from './settings.ts';
+
+fuzzSuite(SEED, SIZES.FUZZ_CASES);

@@ -1,0 +1,3 @@
+import { fuzzSuite } from '../faults/fuzz.ts';
+
+fuzzSuite('short', 60);
