@@ -15,7 +15,7 @@ import {
   shownNumber,
   shownSize,
 } from './showing.ts';
-import { byText, sum } from './words.ts';
+import { byText, capitalized, sum } from './words.ts';
 
 export function showContext(kinds: Kinds, reader: ClusterReader, desired: Desired): ShowContext {
   let state = Promise.resolve(kinds.unread(UNREAD));
@@ -79,8 +79,6 @@ export function addUp(rows: readonly Pick<Row, 'amounts'>[]): Amounts {
 export const amountHeading = (name: string): string => (name === 'bytes' ? 'Size' : capitalized(name));
 export const amountText = (name: string, amount: number | null): string =>
   (name === 'bytes' ? shownSize : shownNumber)(amount);
-
-export const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** In order of their values, with those that have none last. */
 export function sortedGroups<T>(items: Iterable<T>, valueIn: (item: T) => string | null): [string | null, T[]][] {

@@ -1,5 +1,5 @@
 import type { FieldPath, FieldWording } from './kind.ts';
-import type { Change, Field, Source } from './plan.ts';
+import type { Change, Field, Finding, Source } from './plan.ts';
 
 export function fieldAt(change: Change | undefined, path: FieldPath): Field | undefined {
   return change?.fields.find((field) => field.path === path);
@@ -35,8 +35,14 @@ export class FieldFamily<Word extends string> {
   }
 }
 
-export function changeKey(change: { readonly kind: string; readonly name: string }): string {
-  return `${change.kind} ${change.name}`;
+/** Tells a resource, or a change of it, from those of every kind. */
+export function changeKey({ kind, name }: { readonly kind?: string; readonly name?: string }): string {
+  return `${kind} ${name}`;
+}
+
+/** The `changeKey` of the resource that a finding is about. */
+export function findingKey({ kind, resource }: Finding): string {
+  return changeKey({ kind, name: resource });
 }
 
 /** Spread into a finding that belongs to a change, to point it at the field's line. */

@@ -1,4 +1,4 @@
-// What only some kinds need beyond `Kind`. Topics use all of it, since their replicas move for hours.
+// What only some kinds need beyond `Kind`. Most of it is for changes that take hours, or that the planner chooses.
 
 import type { ApplyOptions, Count } from './applying/apply.ts';
 import type { Cluster, ClusterReader, WriteResult } from './backend.ts';

@@ -15,10 +15,10 @@ export interface LockOptions {
 export interface HeldLock {
   /** Fires when the lock is lost, with an Error that says why. Releasing does not fire it. */
   readonly signal: AbortSignal;
-  /** Whether the coordinator confirmed it recently enough to write now. */
+  /** Whether the cluster confirmed it recently enough to write now. */
   isHeld(): boolean;
   /** True as soon as `isHeld` is, which is nearly always at once. False if the lock is lost or released first. */
   confirm(): Promise<boolean>;
-  /** Never fails: if the coordinator cannot be told, the session runs out. */
+  /** Never fails: if the cluster cannot be told, the lock runs out by itself. */
   release(): Promise<void>;
 }

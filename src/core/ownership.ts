@@ -9,7 +9,7 @@ import type { Kinds } from './kinds.ts';
 import type { Change, Finding, ResourceRef } from './plan.ts';
 import type { Origin, Written } from './source.ts';
 
-/** What a file may say about any resource. Kafka stores none of it. */
+/** What a file may say about any resource. No server stores any of it. */
 export interface Metadata {
   readonly description?: string;
   readonly owner?: string;

@@ -1,12 +1,10 @@
 import type { CheckContext } from './check.ts';
-import { about } from './fields.ts';
+import { about, changeKey, findingKey } from './fields.ts';
 import { error, type Loss } from './finding.ts';
 import { protectedIn } from './journal/protections.ts';
 import { protectedBy } from './ownership.ts';
 import type { Change, Finding, ResourceRef } from './plan.ts';
-import { describeSource } from './source.ts';
-
-const keyOf = (kind: string | undefined, name: string | undefined): string => `${kind} ${name}`;
+import { describeOrigin } from './source.ts';
 
 /** By protected resource, how to lift the protection. */
 function hintsOf({ kinds, desired, base, before: { past }, stillProtected = [] }: CheckContext): Map<string, string> {
@@ -14,11 +12,10 @@ function hintsOf({ kinds, desired, base, before: { past }, stillProtected = [] }
   const hints = new Map<string, string>();
   const advice = (protect: string): string =>
     `No consent allows this. If it is meant, first lift ${protect} in an apply of its own`;
-  for (const { kind, name } of [...applied, ...stillProtected, ...protectedBy(kinds, base)])
-    hints.set(keyOf(kind, name), advice('`protect`'));
-  for (const { kind, name, origin } of protectedBy(kinds, desired)) {
-    hints.set(keyOf(kind, name), advice(`the \`protect\` at ${describeSource(origin.file.locate(origin.offset))}`));
-  }
+  for (const resource of [...applied, ...stillProtected, ...protectedBy(kinds, base)])
+    hints.set(changeKey(resource), advice('`protect`'));
+  for (const resource of protectedBy(kinds, desired))
+    hints.set(changeKey(resource), advice(`the \`protect\` at ${describeOrigin(resource.origin)}`));
   return hints;
 }
 
@@ -29,9 +26,10 @@ function deletionsIn({ kinds, desired, changes }: CheckContext): Map<string, Cha
     const entries = desired && own.some(({ group }) => group) ? ownership.declared(desired) : [];
     const deleted = new Set(Array.from(entries, (entry) => entry.deleted && entry.name));
     for (const change of own) {
-      const { kind, name, group, undeclared } = change;
-      deletions.set(keyOf(kind, name), change);
-      if (group !== undefined && (undeclared || deleted.has(group))) deletions.set(keyOf(kind, group), change);
+      const { kind, group, undeclared } = change;
+      deletions.set(changeKey(change), change);
+      if (group !== undefined && (undeclared || deleted.has(group)))
+        deletions.set(changeKey({ kind, name: group }), change);
     }
   }
   return deletions;
@@ -45,16 +43,16 @@ export function withProtection(context: CheckContext, findings: readonly Loss[])
   const refused = new Set<string>();
   const judged = findings.map((finding): Finding => {
     const { code, kind, resource: name, token, formerToken, details = [], ...rest } = finding;
-    const hint = code === 'data-loss' ? hints.get(keyOf(kind, name)) : undefined;
+    const hint = code === 'data-loss' ? hints.get(findingKey(finding)) : undefined;
     if (!hint || !kind || name === undefined) return finding;
-    refused.add(keyOf(kind, name));
+    refused.add(findingKey(finding));
     const message = `This change could lose data in ${titleOf({ kind, name })}, which is protected`;
     return { ...rest, ...error('protected', message), kind, resource: name, details: [rest.message, ...details], hint };
   });
   for (const [key, change] of deletionsIn(context)) {
     const hint = hints.get(key);
     if (!hint || refused.has(key)) continue;
-    const name = key === keyOf(change.kind, change.name) ? change.name : (change.group as string);
+    const name = key === changeKey(change) ? change.name : (change.group as string);
     const message = `This would delete ${titleOf({ kind: change.kind, name })}, which is protected`;
     judged.push(error('protected', message, { ...about(change), resource: name, hint }));
   }

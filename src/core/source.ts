@@ -31,3 +31,7 @@ export function at(origin: Origin | undefined): { source?: Source; excerpt?: str
 export function describeSource(source: Source): string {
   return `${source.file}:${source.line}:${source.column}`;
 }
+
+export function describeOrigin({ file, offset }: Origin): string {
+  return describeSource(file.locate(offset));
+}

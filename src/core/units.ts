@@ -1,5 +1,7 @@
 type Units = readonly (readonly [name: string, size: bigint])[];
 
+export const DAY_MS = 86_400_000;
+
 const TIME_UNITS: Units = [
   ['d', 86_400_000n],
   ['h', 3_600_000n],

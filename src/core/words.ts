@@ -21,3 +21,12 @@ export function byText(left: string, right: string): number {
 export function sum(numbers: readonly number[]): number {
   return numbers.reduce((total, number) => total + number, 0);
 }
+
+export function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** The words of a list that is written as one text. */
+export function wordsIn(text: string): string[] {
+  return text.trim().split(/\s+/);
+}

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { declaredIn } from '../core/journal/declared.ts';
-import type { Declared, Git } from '../core/journal/record.ts';
+import type { Git, RecordedResource } from '../core/journal/record.ts';
 import type { AppliedFiles } from '../core/plan.ts';
 import { byText } from '../core/words.ts';
 import type { Environment } from '../files/secrets.ts';
@@ -58,7 +58,7 @@ async function commitAt(folder: string, paths: readonly string[] | undefined): P
  * One set of files can declare different resources on one cluster. A variable whose value is in no name only edits the
  * same ones, and may be a secret.
  */
-function variantOf({ declaration, cluster, vars }: Project, declared: readonly Declared[]): string | undefined {
+function variantOf({ declaration, cluster, vars }: Project, declared: readonly RecordedResource[]): string | undefined {
   const values = Object.entries(vars)
     .filter(([, value]) => declared.some(({ name }) => name.includes(value)))
     .map(([name, value]) => `${name}=${value}`);

@@ -5,7 +5,6 @@ import {
   addUp,
   amountHeading,
   amountText,
-  capitalized,
   labelsText,
   loadShowings,
   showContext,
@@ -15,7 +14,7 @@ import {
 import { fail } from '../core/finding.ts';
 import type { Finding } from '../core/plan.ts';
 import type { About, Cells, Listed, Section, Showable, ShowContext, Showing, Shown } from '../core/showing.ts';
-import { byText, count, listOf } from '../core/words.ts';
+import { byText, capitalized, count, listOf } from '../core/words.ts';
 import { compileGlobs } from '../files/globs.ts';
 import { KINDS } from '../resources/index.ts';
 

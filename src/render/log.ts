@@ -1,6 +1,6 @@
 // `kplan log` for people. Whoever can write to the journal's topic chose every word of an entry.
 import type { LogEntry } from '../core/journal/log.ts';
-import type { Consent } from '../core/journal/record.ts';
+import type { RecordedConsent } from '../core/journal/record.ts';
 import type { Change } from '../core/plan.ts';
 import type { Log } from '../project/log.ts';
 import { KINDS } from '../resources/index.ts';
@@ -51,7 +51,7 @@ function changeLines(recorded: LogEntry['changes'][number], paint: Paint): strin
   return [title, ...indent([...rows, ...end], 4)];
 }
 
-function allowedLine({ subject, reason }: Consent, paint: Paint): string {
+function allowedLine({ subject, reason }: RecordedConsent, paint: Paint): string {
   return paint('yellow', printable(`Allowed ${subject}${reason ? `, because: ${reason}` : ''}`));
 }
 

@@ -67,7 +67,7 @@ export function measurementLines(all: readonly Located[]): string[] {
   const among = onsets.length < all.length ? `in ${digits(onsets.length)} of them, ` : '';
   return [
     `that is ${amountOf(all)} in all, ${spread}`,
-    ...(onsets.length > 0 ? [`${among}the first go ${onsets[0]}`] : []),
+    ...(onsets.length > 0 ? [`${among}the first records go ${onsets[0]}`] : []),
     ...unreadLines(all, 'group', String),
   ];
 }

@@ -3,10 +3,10 @@ import { certificateFailure, networkFailure, type SocketError } from '../socket-
 import { MalformedError } from './protocol/decode.ts';
 
 /** How far a connection got: the socket, the TLS handshake, Kafka's first answer, the login, and then work. */
-export type Stage = 'socket' | 'tls' | 'hello' | 'login' | 'open';
+export type LinkStage = 'socket' | 'tls' | 'hello' | 'login' | 'open';
 
 export interface Circumstances {
-  readonly stage: Stage;
+  readonly stage: LinkStage;
   readonly tls: boolean;
   readonly clientCertificate: boolean;
   readonly sasl: boolean;

@@ -4,7 +4,7 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { LinkError, UnsupportedError } from '../failure.ts';
 import type { Tls } from '../login/tls.ts';
 import { type Address, showAddress } from './address.ts';
-import { diagnose, type Stage } from './diagnose.ts';
+import { diagnose, type LinkStage } from './diagnose.ts';
 import { Channel } from './kafkajs.ts';
 import { decodeResponse, MalformedError } from './protocol/decode.ts';
 import { encodeRequest } from './protocol/encode.ts';
@@ -51,7 +51,7 @@ export class Link {
   features: ReadonlyMap<string, number> = new Map();
   private readonly options: LinkOptions;
   private channel: Channel;
-  private stage: Stage = 'socket';
+  private stage: LinkStage = 'socket';
   private offered: Map<number, { minVersion: number; maxVersion: number }> | undefined;
   private waiting = 0;
   private watchdog: NodeJS.Timeout | undefined;

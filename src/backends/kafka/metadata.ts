@@ -10,6 +10,7 @@ import { gapOf, type KafkaReader, LEFT_OUT, type ReadLink } from './reader.ts';
 
 type Described = MetadataResponse['topics'][number];
 
+export const OFFSETS_TOPIC = '__consumer_offsets';
 const TOPICS_PER_REQUEST = 2500;
 
 async function askMetadata(

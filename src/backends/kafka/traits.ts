@@ -1,5 +1,6 @@
 // All that kplan concludes about a server's release, mode and vendor. A broker does not tell these, so they follow from
 // what it does tell on connecting: its API versions, its features and its cluster id. docs/versions.md has the table.
+import { wordsIn } from '../../core/words.ts';
 
 /** What a broker says of itself. */
 export interface Hello {
@@ -51,13 +52,11 @@ const DESCRIBE_QUORUM = 55;
 const HOST_RANGES_FROM = 32;
 
 /** Its newer releases keep some other keys that older ones forget. The read-back finds those. */
-const DISCARDED_BY_REDPANDA = `
+const DISCARDED_BY_REDPANDA = wordsIn(`
   file.delete.delay.ms flush.messages follower.replication.throttled.replicas index.interval.bytes
   leader.replication.throttled.replicas message.downconversion.enable message.format.version
   message.timestamp.difference.max.ms min.insync.replicas preallocate segment.index.bytes segment.jitter.ms
-  unclean.leader.election.enable`
-  .trim()
-  .split(/\s+/);
+  unclean.leader.election.enable`);
 
 function vendorOf({ clusterId, address }: Hello, looksLikeKafka: boolean): Traits['vendor'] {
   if (clusterId.startsWith('redpanda.')) return 'redpanda';

@@ -5,6 +5,7 @@ import type { Kinds } from '../kinds.ts';
 import type { Change, Plan } from '../plan.ts';
 import type { Planned } from '../planning/plan.ts';
 import { type Phase, phaseOf, type Step } from '../step.ts';
+import { capitalized } from '../words.ts';
 import { Ledger } from './ledger.ts';
 import { acceptRepeats, readBack, untilInterrupted } from './read-back.ts';
 import { byKind, sendSteps } from './send.ts';
@@ -144,8 +145,7 @@ async function runPhase(run: Run, phase: Phase, steps: readonly Step[]): Promise
     await failing(run, own, 'Held back, since it could not be measured again', applying?.prepare?.(own, run));
   }
   if (ledger.hasFailures) return;
-  const words = [...new Set(steps.map((step) => step.activity))].join(', ');
-  const activity = words.charAt(0).toUpperCase() + words.slice(1);
+  const activity = capitalized([...new Set(steps.map((step) => step.activity))].join(', '));
   const made = await send(run, steps, (doing, count) => options.onProgress?.({ phase, activity, doing, ...count }));
   const { service } = kinds.of((steps[0] as Step).change).backend;
   const lead = `${service.name} accepted the change, but it cannot be read back`;

@@ -8,7 +8,7 @@ import { coverOf, isBehind } from '../journal/behind.ts';
 import { abridged } from '../journal/declared.ts';
 import type { Deed } from '../journal/deeds.ts';
 import type { Apply, RunningApply } from '../journal/journal.ts';
-import type { Consent } from '../journal/record.ts';
+import type { RecordedConsent } from '../journal/record.ts';
 import type { JournalSession } from '../journal/session.ts';
 import type { Kinds } from '../kinds.ts';
 import { isUnread, type Known, type Unknown, unknown } from '../known.ts';
@@ -37,7 +37,7 @@ const WITHOUT = {
   ],
 } as const;
 
-function consentsFor(findings: readonly Finding[], spends: Planned['spends']): Consent[] {
+function consentsFor(findings: readonly Finding[], spends: Planned['spends']): RecordedConsent[] {
   return findings.flatMap(({ allowed, token = '' }) => (allowed && spends?.get(token)) || []);
 }
 
@@ -63,7 +63,7 @@ export class Guard implements WriteGuard {
     return this.held?.signal;
   }
 
-  /** Takes the lock and opens the journal, the first time that it is called. True if time may have passed by that. */
+  /** Takes the lock and opens the journal, the first time that it is called. True if it asked for the lock, since what was read before may then be stale. */
   async enter(onEntering?: () => void): Promise<boolean> {
     const { cluster, options } = this;
     const { lock, journal } = options;

@@ -49,7 +49,7 @@ export class Ledger {
     });
   }
 
-  /** A broker may quote the value that it refused. */
+  /** A server may quote the value that it refused. */
   failed(change: Change, message: string): void {
     const masked = [...this.#secrets].reduce((text, secret) => text.replaceAll(secret, '***'), message);
     if (!this.#failures.has(change)) this.#failures.set(change, masked);

@@ -48,7 +48,7 @@ export function causeFinder(changes: readonly Change[]): (finding: Finding) => r
   }
   return ({ kind, resource, source }) => {
     if (resource === undefined) return [];
-    const own = byKey.get(`${kind} ${resource}`);
+    const own = byKey.get(changeKey({ kind, name: resource }));
     const group = byGroup.get(own?.group ?? resource);
     const onLine = source && byLine.get(describeSource(source));
     if (!group && onLine && !onLine.has(kind as Change['kind'])) return [...onLine.values()].flat();

@@ -39,7 +39,7 @@ export function nameOf({ value }: Consent): [noun: string, text: string] {
 }
 
 /** The `code:resource:detail` of each resource that the consent gives by name. */
-export function subjectsOf({ value }: Consent): string[] {
+function subjectsOf({ value }: Consent): string[] {
   if (typeof value === 'string') return [parseToken(value)?.subject ?? value];
   return value.resources
     .filter((resource) => !isGlob(resource))

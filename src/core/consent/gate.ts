@@ -1,5 +1,5 @@
 import { error, LOSS_CODES, type Loss, note, tokenWord, warning, withDetail } from '../finding.ts';
-import type { Consent as Recorded } from '../journal/record.ts';
+import type { RecordedConsent } from '../journal/record.ts';
 import type { Finding, Plan } from '../plan.ts';
 import { at } from '../source.ts';
 import { listOf } from '../words.ts';
@@ -15,8 +15,6 @@ import {
   type Token,
   writeToken,
 } from './tokens.ts';
-
-export type { Consent };
 
 /** The id is that of the apply, and empty if only a record that is skipped tells of it. */
 interface Spending {
@@ -35,7 +33,7 @@ export interface GateOptions {
   /** When an apply on this cluster spent the consent, if one did. */
   readonly spentBy?: (consent: Pick<Token, 'subject' | 'lastDay'>) => Spending | undefined;
   /** Gets an allowed loss's token, with all the consents that allow it. An apply spends them together. */
-  readonly onAllowed?: (token: string, consents: Recorded[]) => void;
+  readonly onAllowed?: (token: string, consents: RecordedConsent[]) => void;
   /** How long a new token runs: one of `DAYS_TO_RUN`, and by default the shorter. */
   readonly daysToRun?: number;
 }

@@ -1,6 +1,6 @@
 import { LOSS_CODES } from '../finding.ts';
+import { DAY_MS } from '../units.ts';
 
-const DAY_MS = 86_400_000;
 /** Without a journal nothing records that a consent was spent, so it ends sooner. */
 export const DAYS_TO_RUN = { withJournal: 30, withoutJournal: 7 } as const;
 export const MOST_DAYS_AHEAD = 90;

@@ -1,12 +1,13 @@
 // What the journal keeps of a declaration, so that a later plan can tell an edit from drift.
 
 import type { Desired } from '../desired.ts';
+import { changeKey } from '../fields.ts';
 import type { DiffOptions } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
 import type { Change, Field } from '../plan.ts';
 import type { Deed } from './deeds.ts';
 import { protectionsIn } from './protections.ts';
-import type { Declared, ResourceName } from './record.ts';
+import type { RecordedResource, ResourceName } from './record.ts';
 
 /** A kind's part in the journal. */
 export interface Recording {
@@ -32,7 +33,7 @@ export interface Recording {
 export const CLAIM = 'claim';
 
 export function claimNamed(kind: string, name: string): ResourceName {
-  return { kind: CLAIM, name: `${kind} ${name}` };
+  return { kind: CLAIM, name: changeKey({ kind, name }) };
 }
 
 /** The claim on all that is pruned. It is another whenever the scope is. */
@@ -42,7 +43,7 @@ export function scopeClaim(kinds: Kinds, { manage }: Desired): ResourceName {
   return claimNamed('manage', JSON.stringify({ ...patterns, except: manage.except?.patterns, prune: manage.prune }));
 }
 
-export function declaredIn(kinds: Kinds, desired: Desired): Declared[] {
+export function declaredIn(kinds: Kinds, desired: Desired): RecordedResource[] {
   const claims = kinds.all.flatMap(({ name: kind, recording }) =>
     (recording.claims?.(desired) ?? []).map((name) => claimNamed(kind, name)),
   );

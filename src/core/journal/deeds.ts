@@ -1,8 +1,9 @@
 // A deed is a change that must be made once, and that the cluster cannot show was made, such as a reset of offsets.
 // The journal keeps it like a declared resource, but also after the files have dropped it.
 
+import { changeKey } from '../fields.ts';
 import type { Change } from '../plan.ts';
-import { type Declared, type ResourceName, resourceKey } from './record.ts';
+import type { RecordedResource, ResourceName } from './record.ts';
 
 export const DEED = 'deed';
 
@@ -16,10 +17,10 @@ export interface Deed {
 }
 
 export function deedNamed(resource: ResourceName, name: string): ResourceName {
-  return { kind: DEED, name: `${resourceKey(resource)} ${name}` };
+  return { kind: DEED, name: `${changeKey(resource)} ${name}` };
 }
 
 /** The time tells the attempts of several applies apart. */
-export function recordedDeed(change: Change, { name, lastDay, values }: Deed, time: string): Declared {
+export function recordedDeed(change: Change, { name, lastDay, values }: Deed, time: string): RecordedResource {
   return { ...deedNamed(change, name), values: { ...values, lastDay, time } };
 }

@@ -1,4 +1,5 @@
-import { dayOf } from '../consent/tokens.ts';
+import { dayOf, MOST_DAYS_AHEAD } from '../consent/tokens.ts';
+import { changeKey } from '../fields.ts';
 import { byText } from '../words.ts';
 import { CLAIM } from './declared.ts';
 import { DEED } from './deeds.ts';
@@ -6,21 +7,20 @@ import { type AppliedResource, LastApplied } from './last-applied.ts';
 import { PROTECTION } from './protections.ts';
 import {
   type Checkpoint,
-  type Consent,
+  type FileSet,
   type Finished,
+  type RecordedConsent,
   type ResourceName,
-  resourceKey,
-  type Scope,
   type SpentConsent,
   type Started,
   scopeKey,
   type Values,
 } from './record.ts';
 
-/** How long the journal remembers what is over. No consent runs for longer. */
-const KEPT_MS = 90 * 86_400_000;
+/** The first day of which the journal remembers what is over. No consent runs for longer. */
+const oldestKept = (now: number): string => dayOf(now, -MOST_DAYS_AHEAD);
 
-export function consentKey({ subject, lastDay }: Consent): string {
+export function consentKey({ subject, lastDay }: RecordedConsent): string {
   return `${lastDay} ${subject}`;
 }
 
@@ -37,14 +37,14 @@ export class History {
       .map(({ scope, time, git }) => new LastApplied(scope, time, git));
     for (const last of scopes) history.scopes.set(scopeKey(last.scope), last);
     for (const { resources, consents } of parts) {
-      for (const { scope, ...resource } of resources) scopes[scope]?.resources.set(resourceKey(resource), resource);
+      for (const { scope, ...resource } of resources) scopes[scope]?.resources.set(changeKey(resource), resource);
       for (const spent of consents) history.consents.set(consentKey(spent.consent), spent);
     }
     return history;
   }
 
   /** Undefined if the journal has no apply of these files. */
-  lastApplied(scope: Scope): LastApplied | undefined {
+  lastApplied(scope: FileSet): LastApplied | undefined {
     return this.scopes.get(scopeKey(scope));
   }
 
@@ -64,19 +64,19 @@ export class History {
   }
 
   /** The apply that spent this consent, if one did. An apply that never finished has spent all that it had. */
-  spentBy(consent: Consent): SpentConsent | undefined {
+  spentBy(consent: RecordedConsent): SpentConsent | undefined {
     return this.consents.get(consentKey(consent));
   }
 
   /** Those spent in the last 90 days, and any older one that has not expired. */
   spent(now: number): SpentConsent[] {
-    const [oldest, today] = [dayOf(now - KEPT_MS), dayOf(now)];
+    const [oldest, today] = [oldestKept(now), dayOf(now)];
     return [...this.consents.values()].filter(
       ({ time, consent }) => time >= oldest || (consent.lastDay ?? '') >= today,
     );
   }
 
-  spend(consents: readonly Consent[], id: string, time: string): void {
+  spend(consents: readonly RecordedConsent[], id: string, time: string): void {
     for (const consent of consents) {
       // The first to spend it stays, so that a later apply cannot give it back.
       if (!this.spentBy(consent) || !consent.lastDay) this.consents.set(consentKey(consent), { consent, id, time });
@@ -103,7 +103,7 @@ export class History {
   }
 
   toCheckpoint(now: number): Pick<Checkpoint, 'scopes' | 'resources' | 'consents'> {
-    const oldest = dayOf(now - KEPT_MS);
+    const oldest = oldestKept(now);
     const isKept = ({ kind, values, attempts }: AppliedResource): boolean =>
       kind !== DEED || ((values ?? attempts?.[0]?.values)?.lastDay ?? '') >= oldest;
     // A renamed folder or remote leaves a history behind. It goes once later ones declare all that it does.

@@ -1,5 +1,6 @@
 // The journal, apart from where it is kept: what applies record, and what later runs learn from that.
 import { randomUUID } from 'node:crypto';
+import { changeKey } from '../fields.ts';
 import { KplanError } from '../finding.ts';
 import type { Change, Finding } from '../plan.ts';
 import { type Deed, recordedDeed } from './deeds.ts';
@@ -8,29 +9,28 @@ import { LastApplied } from './last-applied.ts';
 import { parseRecord } from './parse-record.ts';
 import { pages } from './reading.ts';
 import {
-  type Consent,
-  type Declared,
   type Envelope,
   formatRecord,
   JOURNAL_VERSION,
   type JournalChange,
   type JournalRecord,
   normalScope,
+  type RecordedConsent,
+  type RecordedResource,
   type ResourceName,
-  resourceKey,
   type Started,
   type Stored,
 } from './record.ts';
 import { type Replay, replay } from './replay.ts';
-import type { JournalReader, JournalStore } from './store.ts';
+import type { JournalStore } from './store.ts';
 
 export interface Apply extends Pick<Started, 'scope' | 'principal' | 'git' | 'run'> {
   readonly changes: readonly Change[];
   /** Every resource that the files declare, changed or not, without its secret fields. */
-  readonly declared: readonly Declared[];
+  readonly declared: readonly RecordedResource[];
   /** False for a resource that this apply leaves out, whose last applied values then stay. */
   readonly covers?: (resource: ResourceName) => boolean;
-  readonly consents: readonly Consent[];
+  readonly consents: readonly RecordedConsent[];
   /** What the log may be asked for a change by. */
   readonly namesOf?: (change: Change) => string[];
   readonly deedsOf?: (change: Change) => Deed[];
@@ -44,7 +44,7 @@ export interface RunningApply {
    */
   finish(
     changes: readonly Change[],
-    isUnspent?: (consent: Consent) => boolean,
+    isUnspent?: (consent: RecordedConsent) => boolean,
     written?: readonly Change[],
   ): Promise<void>;
 }
@@ -70,30 +70,37 @@ function recorded(
 const nameOnly = ({ kind, name }: ResourceName): ResourceName => ({ kind, name });
 
 /** Notes what the cluster had of each resource that the journal does not know, so that a failed change stays an edit. */
-function withFound(declared: readonly Declared[], last: LastApplied, changes: readonly Change[]): Declared[] {
-  const all = new Map(declared.map((each) => [resourceKey(each), each]));
+function withFound(
+  declared: readonly RecordedResource[],
+  last: LastApplied,
+  changes: readonly Change[],
+): RecordedResource[] {
+  const all = new Map(declared.map((each) => [changeKey(each), each]));
   for (const change of changes) {
     const { kind, name, action, fields } = change;
     if (action === 'create' || last.everyValues(change)[0]) continue;
-    const values = all.get(resourceKey(change))?.values ?? null;
+    const values = all.get(changeKey(change))?.values ?? null;
     const found = { ...values };
     for (const { path, before } of values ? fields : []) {
       if (before === null) delete found[path];
       else found[path] = before;
     }
-    all.set(resourceKey(change), { kind, name, values, found });
+    all.set(changeKey(change), { kind, name, values, found });
   }
   return [...all.values()];
 }
 
-/** Reads the history, and keeps it up to date. */
-export class HistoryReader {
-  private readonly reader: JournalReader;
-  protected readonly now: () => number;
-  protected replayed: Replay | undefined;
+/** Reads the history, keeps it up to date, and adds to it. */
+export class Journal {
+  private readonly store: JournalStore;
+  private readonly version: string;
+  private readonly now: () => number;
+  private replayed: Replay | undefined;
 
-  constructor(reader: JournalReader, now: () => number = Date.now) {
-    this.reader = reader;
+  /** `version` is kplan's own. */
+  constructor(store: JournalStore, version: string, now: () => number = Date.now) {
+    this.store = store;
+    this.version = version;
     this.now = now;
   }
 
@@ -103,8 +110,8 @@ export class HistoryReader {
     return { history, warnings: skips.warnings };
   }
 
-  protected async catchUp(): Promise<Replay> {
-    const { reader, replayed } = this;
+  private async catchUp(): Promise<Replay> {
+    const { store: reader, replayed } = this;
     const [{ start, end }, page] = await Promise.all([
       reader.bounds(),
       replayed && reader.read(replayed.next, Number.POSITIVE_INFINITY),
@@ -121,18 +128,6 @@ export class HistoryReader {
     replayed.next = Math.max(page.next, end);
     return replayed;
   }
-}
-
-export class Journal extends HistoryReader {
-  private readonly store: JournalStore;
-  private readonly version: string;
-
-  /** `version` is kplan's own. */
-  constructor(store: JournalStore, version: string, now?: () => number) {
-    super(store, now);
-    this.store = store;
-    this.version = version;
-  }
 
   /** Records an apply, against the history as last read. Write nothing to the cluster until this resolves. */
   async start({ principal, git, run, covers = () => true, ...apply }: Apply): Promise<RunningApply> {
@@ -144,20 +139,20 @@ export class Journal extends HistoryReader {
     const spent = apply.consents.map(({ subject, lastDay, reason }) => ({ subject, lastDay, reason }));
     const changes = apply.changes.map((change) => recorded(change, apply.namesOf?.(change)));
     const started = { ...this.envelope(id), type: 'started', scope, principal, git, run, spent, changes } as const;
-    const deedsIn = (some: readonly Change[]): Declared[] =>
+    const deedsIn = (some: readonly Change[]): RecordedResource[] =>
       some.flatMap((change) => apply.deedsOf?.(change).map((deed) => recordedDeed(change, deed, started.time)) ?? []);
     await this.write({ ...started, declared: [...declared, ...deedsIn(apply.changes)] });
 
     const finish: RunningApply['finish'] = async (ended, isUnspent = () => false, written = ended) => {
       const results = ended.flatMap(({ kind, name, status, error }) => (status ? [{ kind, name, status, error }] : []));
-      const open = new Set(changes.map(resourceKey));
-      for (const result of results) if (result.status === 'applied') open.delete(resourceKey(result));
-      const begun = new Set(written.map(resourceKey));
+      const open = new Set(changes.map(changeKey));
+      for (const result of results) if (result.status === 'applied') open.delete(changeKey(result));
+      const begun = new Set(written.map(changeKey));
       const settled = [
-        ...declared.filter((each) => !open.has(resourceKey(each))),
+        ...declared.filter((each) => !open.has(changeKey(each))),
         ...deedsIn(ended.filter(({ status }) => status === 'applied')),
       ];
-      const withdrawn = deedsIn(ended.filter((change) => !begun.has(resourceKey(change)))).map(nameOnly);
+      const withdrawn = deedsIn(ended.filter((change) => !begun.has(changeKey(change)))).map(nameOnly);
       const finished = this.write({
         ...this.envelope(id),
         type: 'finished',

@@ -1,34 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
+import { changeKey } from '../fields.ts';
 import { DEED } from './deeds.ts';
-import {
-  type Attempt,
-  type Declared,
-  type Git,
-  type ResourceName,
-  resourceKey,
-  type Scope,
-  type Values,
-} from './record.ts';
+import type { Attempt, FileSet, Git, RecordedResource, ResourceName, Values } from './record.ts';
 
-export interface AppliedResource extends Declared {
+export interface AppliedResource extends RecordedResource {
   /** Applies since then that failed or never finished, oldest first. Any field of any of them may have been written. */
   attempts?: Attempt[];
 }
 
-export function valueAt(values: Values, path: string): string | null {
+export function declaredValue(values: Values, path: string): string | null {
   return values && Object.hasOwn(values, path) ? (values[path] as string) : null;
 }
 
 /** What was last applied from one repository and set of paths. */
 export class LastApplied {
-  readonly scope: Scope;
+  readonly scope: FileSet;
   /** When the last apply started. */
   time: string;
   /** Of the last apply that had a commit, whether or not it finished. */
   git: Git | undefined;
   readonly resources = new Map<string, AppliedResource>();
 
-  constructor(scope: Scope, time: string, git?: Git) {
+  constructor(scope: FileSet, time: string, git?: Git) {
     this.scope = scope;
     this.time = time;
     this.git = git;
@@ -39,26 +32,26 @@ export class LastApplied {
    * since that failed or never finished. Null stands for not declared.
    */
   everyValues(resource: ResourceName): Values[] {
-    const { values = null, attempts = [] } = this.resources.get(resourceKey(resource)) ?? {};
+    const { values = null, attempts = [] } = this.resources.get(changeKey(resource)) ?? {};
     return [values, ...attempts.map((attempt) => attempt.values)];
   }
 
   /** What must be recorded for these to become the last applied. `covers` is false for what an apply leaves out. */
-  differences(declared: readonly Declared[], covers: (resource: ResourceName) => boolean): Declared[] {
-    const wanted = new Map<string, Declared>();
+  differences(declared: readonly RecordedResource[], covers: (resource: ResourceName) => boolean): RecordedResource[] {
+    const wanted = new Map<string, RecordedResource>();
     for (const [key, { kind, name }] of this.resources)
       if (kind !== DEED) wanted.set(key, { kind, name, values: null });
     for (const { kind, name, values } of declared) {
-      wanted.set(resourceKey({ kind, name }), { kind, name, values: values && { ...values } });
+      wanted.set(changeKey({ kind, name }), { kind, name, values: values && { ...values } });
     }
     return [...wanted.values()].filter((resource) => {
-      const last = this.resources.get(resourceKey(resource));
+      const last = this.resources.get(changeKey(resource));
       return covers(resource) && (last?.attempts || !isDeepStrictEqual(last?.values ?? null, resource.values));
     });
   }
 
-  attempt(id: string, { kind, name, values, found = null }: Declared): void {
-    const key = resourceKey({ kind, name });
+  attempt(id: string, { kind, name, values, found = null }: RecordedResource): void {
+    const key = changeKey({ kind, name });
     const last = this.resources.get(key);
     const others = last?.attempts?.filter((attempt) => !isDeepStrictEqual(attempt.values, values)) ?? [];
     this.resources.set(key, { kind, name, values: last?.values ?? found, attempts: [...others, { id, values }] });
@@ -66,7 +59,7 @@ export class LastApplied {
 
   /** Nothing was written of this apply's attempt. */
   withdraw(id: string, resource: ResourceName): void {
-    const key = resourceKey(resource);
+    const key = changeKey(resource);
     const last = this.resources.get(key);
     const attempts = last?.attempts?.filter((attempt) => attempt.id !== id) ?? [];
     if (last && (last.values || attempts.length > 0)) this.resources.set(key, { ...last, attempts });
@@ -75,7 +68,7 @@ export class LastApplied {
 
   /** The attempt of this apply was made in full, which ends the doubt about those before it. */
   settle(id: string, { kind, name }: ResourceName): void {
-    const key = resourceKey({ kind, name });
+    const key = changeKey({ kind, name });
     const attempts = this.resources.get(key)?.attempts ?? [];
     const index = attempts.findIndex((attempt) => attempt.id === id);
     const values = attempts[index]?.values;

@@ -1,12 +1,13 @@
 // How two applies are related: by their commits, and by the files that they were from.
 
+import { changeKey } from '../fields.ts';
 import type { ResourceName } from '../generated/journal.ts';
 import type { AppliedFiles } from '../plan.ts';
 import { CLAIM } from './declared.ts';
 import type { History } from './history.ts';
 import type { LastApplied } from './last-applied.ts';
 import type { Past } from './past.ts';
-import { type Git, normalScope, resourceKey } from './record.ts';
+import { type Git, normalScope } from './record.ts';
 
 function descendsFrom({ ancestors = [] }: Git, { commit }: Git): boolean {
   return ancestors.some((start) => commit.startsWith(start));
@@ -30,7 +31,7 @@ function isSameRepository({ scope, git }: AppliedFiles, other: LastApplied): boo
 
 function declaresMostOf({ declared }: AppliedFiles, other: LastApplied): boolean {
   const resources = declared.filter(({ kind }) => kind !== CLAIM);
-  return resources.filter((resource) => other.resources.has(resourceKey(resource))).length > resources.length / 2;
+  return resources.filter((resource) => other.resources.has(changeKey(resource))).length > resources.length / 2;
 }
 
 /** The paths show this, and where a folder was renamed, the resources do. */

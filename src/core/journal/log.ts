@@ -1,17 +1,10 @@
+import { changeKey } from '../fields.ts';
 import { tokenWord } from '../finding.ts';
 import type { Finding } from '../plan.ts';
 import { consentKey } from './history.ts';
 import { parseRecord } from './parse-record.ts';
 import { pages, Skips } from './reading.ts';
-import {
-  type Consent,
-  type Finished,
-  type JournalChange,
-  type Result,
-  resourceKey,
-  type Started,
-  type Stored,
-} from './record.ts';
+import type { Finished, JournalChange, RecordedConsent, Result, Started, Stored } from './record.ts';
 import type { JournalReader } from './store.ts';
 
 /** One apply. All of its text is untrusted. */
@@ -20,7 +13,7 @@ export interface LogEntry extends Pick<Started, 'id' | 'time' | 'kplan' | 'scope
   finished?: string;
   /** A change has no status if the apply did not record one. */
   changes: (JournalChange & Partial<Result>)[];
-  spent: Consent[];
+  spent: RecordedConsent[];
 }
 
 export interface LogQuery {
@@ -41,7 +34,7 @@ function looksLikeCheckpoint(stored: Stored): boolean {
 }
 
 /** A subject is `code:resource:detail`. */
-function isAbout({ subject }: Consent, names: ReadonlySet<string>): boolean {
+function isAbout({ subject }: RecordedConsent, names: ReadonlySet<string>): boolean {
   const [, ...words] = subject.split(':');
   return words.some((_, end) => names.has(words.slice(0, end).join(':')));
 }
@@ -53,12 +46,12 @@ function entryOf(parts: Parts, narrowed: boolean): LogEntry[] {
   if (!started[0]) return [];
   const { id, time, kplan, scope, principal, run } = started[0];
   const git = started[0].git && { ...started[0].git, ancestors: undefined };
-  const results = new Map(finished.flatMap((part) => part.results).map((result) => [resourceKey(result), result]));
+  const results = new Map(finished.flatMap((part) => part.results).map((result) => [changeKey(result), result]));
   const unspent = new Set(finished.flatMap((part) => part.unspent).map(consentKey));
   const changes = started
     .flatMap((part) => part.changes)
     .map((change) => {
-      const { status, error } = results.get(resourceKey(change)) ?? {};
+      const { status, error } = results.get(changeKey(change)) ?? {};
       return { ...change, status, error };
     });
   const names = new Set(changes.flatMap(({ name, group = name }) => [name, group].map(tokenWord)));

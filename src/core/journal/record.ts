@@ -1,5 +1,5 @@
 // The journal's records, and their text. Reading one back is in parse-record.ts, since its validator is large.
-import type { Consent, JournalRecord, ResourceName, Scope } from '../generated/journal.ts';
+import type { FileSet, JournalRecord, RecordedConsent } from '../generated/journal.ts';
 import type { Known } from '../known.ts';
 import { byText } from '../words.ts';
 
@@ -21,19 +21,15 @@ export interface Skipped {
   /** A clause, such as "a newer kplan wrote it". */
   readonly why: string;
   /** What it says was spent. Believing that can only block a loss, and overlooking it could allow one. */
-  readonly spent: Consent[];
-}
-
-export function resourceKey({ kind, name }: ResourceName): string {
-  return `${kind} ${name}`;
+  readonly spent: RecordedConsent[];
 }
 
 /** Without the login that a remote's URL may hold, and with the paths in one order. */
-export function normalScope({ repository, paths, variant }: Scope): Scope {
+export function normalScope({ repository, paths, variant }: FileSet): FileSet {
   return { repository: repository.replace(/\/\/[^/]*@/, '//'), paths: [...new Set(paths)].sort(byText), variant };
 }
 
-export function scopeKey(scope: Scope): string {
+export function scopeKey(scope: FileSet): string {
   return JSON.stringify(normalScope(scope));
 }
 

@@ -83,7 +83,7 @@ export async function withCauses(
   const drift = changesOfLastApplied(kinds, changes, applied, desired, options);
   const marked = markCauses(kinds, changes, drift);
   if (byBase) return marked.map((change, index) => withPending(change, byBase[index] as Change));
-  // To call every line an edit says nothing.
+  // Without drift every line would be marked as an edit, which tells the reviewer nothing.
   return options.keepDrift || drift.some(({ action, fields }) => action !== 'update' || fields.length > 0)
     ? marked
     : changes;

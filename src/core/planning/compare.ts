@@ -88,7 +88,7 @@ function narrow(kinds: Kinds, diff: Diff, targets: Globs): Diff {
 }
 
 /** The resources that differ or could not be read, and that a part of a plan does not cover. */
-export function leftOutOf(whole: Diff, part: Diff): LeftOut {
+function leftOutOf(whole: Diff, part: Diff): LeftOut {
   const covered = new Set(part.changes.map(changeKey));
   return [
     ...whole.changes.filter((change) => !covered.has(changeKey(change))).map(({ kind, name }) => ({ kind, name })),

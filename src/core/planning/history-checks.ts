@@ -1,12 +1,11 @@
 // The losses that only the history shows, and what the gate learns from it.
 import type { GateOptions } from '../consent/gate.ts';
 import { DAYS_TO_RUN } from '../consent/tokens.ts';
-import { about, inWords } from '../fields.ts';
+import { about, changeKey, inWords } from '../fields.ts';
 import { blocked, unseen } from '../finding.ts';
 import type { LastApplied } from '../journal/last-applied.ts';
 import { isOlder } from '../journal/lineage.ts';
 import type { Past } from '../journal/past.ts';
-import { resourceKey } from '../journal/record.ts';
 import type { Kinds } from '../kinds.ts';
 import type { Known } from '../known.ts';
 import type { Change, Finding } from '../plan.ts';
@@ -16,11 +15,11 @@ const SHORT_ID = 12;
 /** An older commit whose files declare just what was last applied undoes nothing. */
 export function rollbackIn({ files: { git, declared }, last, since }: Past): Finding | undefined {
   if (!git) return undefined;
-  const own = new Set(declared.map(resourceKey));
+  const own = new Set(declared.map(changeKey));
   const isUndone = (applied: LastApplied): boolean => {
     // Under other paths, only what both declare can be compared.
     const isShared = (key: string): boolean => applied === last || (own.has(key) && applied.resources.has(key));
-    return applied.differences(declared, (resource) => isShared(resourceKey(resource))).length > 0;
+    return applied.differences(declared, (resource) => isShared(changeKey(resource))).length > 0;
   };
   const undone = [last, ...since].find((applied) => applied?.git && isOlder(git, applied.git) && isUndone(applied));
   if (!undone?.git) return undefined;

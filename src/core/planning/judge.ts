@@ -1,7 +1,7 @@
 import type { ClusterReader } from '../backend.ts';
 import type { CheckContext } from '../check.ts';
 import { type GateOptions, gate } from '../consent/gate.ts';
-import type { Consent } from '../journal/record.ts';
+import type { RecordedConsent } from '../journal/record.ts';
 import { type Change, type Finding, makePlan, type Plan } from '../plan.ts';
 import { assess } from './assess.ts';
 import { onTarget } from './compare.ts';
@@ -38,8 +38,8 @@ export async function judge(proposal: Omit<CheckContext, 'after'>, judging: Judg
     ...onTarget(kinds, findings, changes, options.targets),
     ...checkHistory(kinds, changes, state.past, options.keepDrift),
   ];
-  const spends = new Map<string, Consent[]>();
-  const onAllowed = (token: string, consents: Consent[]): void => void spends.set(token, consents);
+  const spends = new Map<string, RecordedConsent[]>();
+  const onAllowed = (token: string, consents: RecordedConsent[]): void => void spends.set(token, consents);
   const judged = gate(all, { ...consent, ...spendingIn(state.past), onAllowed, now: options.now });
   const judgeOnly = (keeps: (change: Change) => boolean): Promise<Planned> =>
     judge(

@@ -1,4 +1,5 @@
 import type { Desired } from '../desired.ts';
+import { changeKey } from '../fields.ts';
 import { groupBy } from '../group-by.ts';
 import type { Kind, MetadataPath } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
@@ -62,7 +63,7 @@ function metadataOf(
 export function withMetadata(kinds: Kinds, plan: Plan, desired: Desired, base: Desired | undefined): Plan {
   const all = kinds.all.flatMap((kind) => metadataOf(kind, plan, desired, base));
   // One entry of the files can declare resources of several kinds, as a principal's does.
-  const entries = groupBy(all, ({ kind, name, sentence }) => (sentence === undefined ? `${kind} ${name}` : name));
+  const entries = groupBy(all, (change) => (change.sentence === undefined ? changeKey(change) : change.name));
   const metadata = Array.from(entries.values(), ([first]) => first as Change);
   return metadata.length > 0 ? { ...plan, metadata } : plan;
 }

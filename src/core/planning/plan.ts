@@ -3,7 +3,7 @@ import { contextOf, type Measuring } from '../check.ts';
 import type { Consent } from '../consent/consents.ts';
 import { gate } from '../consent/gate.ts';
 import type { Desired } from '../desired.ts';
-import type { Consent as Recorded } from '../journal/record.ts';
+import type { RecordedConsent } from '../journal/record.ts';
 import { PLAIN_DIFF } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
 import { assuming, OFFLINE } from '../known.ts';
@@ -35,7 +35,7 @@ export interface Planned {
   /** What still differs after this plan, beside drift that is kept. The journal does not take it for applied. */
   readonly leftOut?: LeftOut;
   /** By the token of each allowed loss, every consent that allows it. One that was left over would allow it again. */
-  readonly spends?: ReadonlyMap<string, readonly Recorded[]>;
+  readonly spends?: ReadonlyMap<string, readonly RecordedConsent[]>;
   /** Judges some of the changes afresh, as if the others were not planned. */
   judgeOnly?(keeps: (change: Change) => boolean): Promise<Planned>;
 }

@@ -1,6 +1,6 @@
 import type { ClusterReader } from '../backend.ts';
 import type { Desired } from '../desired.ts';
-import { about, changeKey } from '../fields.ts';
+import { about, changeKey, findingKey } from '../fields.ts';
 import { error, note, unreadable } from '../finding.ts';
 import type { Diff } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
@@ -24,7 +24,7 @@ function remainder(kinds: Kinds, planned: readonly Change[], state: State): Diff
   const diff: Diff = { changes: [], findings: [] };
   for (const [change, view] of kinds.views(planned, state)) {
     const { wording, planning } = kinds.of(change);
-    const label = `${change.kind} ${change.name}`;
+    const label = changeKey(change);
     if (!view.known) {
       diff.findings.push(unreadable(label, view, about(change)));
       continue;
@@ -79,7 +79,7 @@ function disagreements(kinds: Kinds, saved: readonly Change[], fromFiles: readon
 /** What a pipeline held back for the sake of an earlier cluster, which this one knows nothing of. */
 function stillHeldBack({ findings }: Plan, changes: readonly Change[]): Finding[] {
   const open = new Set(changes.map(changeKey));
-  return findings.filter(({ code, kind, resource }) => code === 'held-back' && open.has(`${kind} ${resource}`));
+  return findings.filter((finding) => finding.code === 'held-back' && open.has(findingKey(finding)));
 }
 
 /** Folds what the saved plan folded, and keeps what it said of the resources that are still to change. */
@@ -128,7 +128,7 @@ export async function recheck(
   const mismatches =
     desired && differing.length === 0 ? badlyChosen(kinds, left.changes, desired, state, options) : differing;
   const noLongerYielded = (change: Change): Finding =>
-    stale(change, `The files no longer yield what this plan holds for ${change.kind} ${change.name}`);
+    stale(change, `The files no longer yield what this plan holds for ${changeKey(change)}`);
   if (mismatches.length > 0) return refuse(mismatches.map(noLongerYielded));
 
   const made = saved.changes.length - left.changes.length;

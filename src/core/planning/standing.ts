@@ -1,5 +1,6 @@
 import { contextOf } from '../check.ts';
 import type { Desired } from '../desired.ts';
+import { changeKey, findingKey } from '../fields.ts';
 import { PLAIN_DIFF } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
 import type { Change, Finding } from '../plan.ts';
@@ -33,11 +34,13 @@ function withoutTheChange(kinds: Kinds, { state, desired, base = desired }: Situ
  */
 export function markStanding(kinds: Kinds, findings: readonly Finding[], situation: Situation): Finding[] {
   const { changes, base } = situation;
-  const touched = new Set(changes.flatMap(({ kind, name, group = name }) => [`${kind} ${name}`, `${kind} ${group}`]));
+  const touched = new Set(
+    changes.flatMap(({ kind, name, group = name }) => [changeKey({ kind, name }), changeKey({ kind, name: group })]),
+  );
   let earlier: Set<string> | undefined;
   const isStanding = (finding: Finding): boolean => {
-    const { level, allowed, kind, resource } = finding;
-    if (level !== 'warning' || allowed || resource === undefined || touched.has(`${kind} ${resource}`)) return false;
+    const { level, allowed, resource } = finding;
+    if (level !== 'warning' || allowed || resource === undefined || touched.has(findingKey(finding))) return false;
     if (changes.length === 0 && !base) return true;
     earlier ??= withoutTheChange(kinds, situation);
     return earlier.has(findingIdentity(finding));

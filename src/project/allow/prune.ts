@@ -5,7 +5,7 @@ import { type Consent, finderOf, termsOf } from '../../core/consent/consents.ts'
 import { clusterWords } from '../../core/consent/gate.ts';
 import { dayOf } from '../../core/consent/tokens.ts';
 import { KplanError, tokenWord, unreadable, warning } from '../../core/finding.ts';
-import type { Consent as Spent } from '../../core/journal/record.ts';
+import type { RecordedConsent } from '../../core/journal/record.ts';
 import type { Entry, Finding } from '../../core/plan.ts';
 import { describeSource, type Origin } from '../../core/source.ts';
 import { type Declaration, patternsOf } from '../../files/declaration.ts';
@@ -27,7 +27,7 @@ export interface SpentOn {
 const placeOf = ({ file, offset }: Origin): string => describeSource(file.locate(offset));
 
 /** The consents that the journal holds a token of. A resource's name may have colons, so each end of it is tried. */
-function recorded(consents: readonly Consent[], spent: readonly Spent[]): Set<Consent> {
+function recorded(consents: readonly Consent[], spent: readonly RecordedConsent[]): Set<Consent> {
   const find = finderOf(consents);
   const found = spent.flatMap(({ subject, lastDay }) => {
     const [code = '', ...parts] = subject.split(':');

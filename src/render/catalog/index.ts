@@ -1,8 +1,8 @@
 // The catalog as Markdown pages: an index, and a page for each owner.
 
 import type { Entry, Estate } from '../../core/catalog.ts';
-import { addUp, amountHeading, amountText, capitalized, sortedGroups, usedHeadings } from '../../core/estate.ts';
-import { digits } from '../../core/words.ts';
+import { addUp, amountHeading, amountText, sortedGroups, usedHeadings } from '../../core/estate.ts';
+import { capitalized, digits } from '../../core/words.ts';
 import { codeSpan } from '../markdown.ts';
 import { markdownTable } from '../markdown-table.ts';
 import { fileStem, INDEX, signature, UNOWNED } from './file-names.ts';

@@ -1,5 +1,6 @@
 import type { Entry, Estate, Peer } from '../../core/catalog.ts';
-import { capitalized, labelsText, usedHeadings } from '../../core/estate.ts';
+import { labelsText, usedHeadings } from '../../core/estate.ts';
+import { capitalized } from '../../core/words.ts';
 import { codeSpan } from '../markdown.ts';
 import { markdownRow, markdownTable, prose } from '../markdown-table.ts';
 import { narrowest } from './peers.ts';

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../core/units.ts';
 import {
   becomes,
   breaksUnder,
@@ -133,7 +134,7 @@ const BROKER_VERDICTS: ReadonlyMap<string, KeyVerdict> = new Map<string, KeyVerd
   ['config.providers', LOADS_CLASSES],
   ['metric.reporters', LOADS_CLASSES],
 
-  ['log.cleaner.backoff.ms', harms('availability', risesOver(86_400_000), NO_COMPACTION)],
+  ['log.cleaner.backoff.ms', harms('availability', risesOver(DAY_MS), NO_COMPACTION)],
   ['log.cleaner.dedupe.buffer.size', cleanerBuffer(MIB, '1MiB; the default is 128MiB')],
   ['log.cleaner.io.buffer.size', cleanerBuffer(1024, '1KiB; the default is 512KiB')],
   ['log.cleaner.io.buffer.load.factor', { breaks: [{ when: (value) => value < 0.01 || value >= 1, effect: NO_COMPACTION, hint: 'Use a share under 1, such as 0.9' }] }],

@@ -1,6 +1,5 @@
+import { wordsIn } from '../../core/words.ts';
 import { TOPIC_KEY_OF } from './topic-keys.ts';
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Older, static spellings of a dynamic key, strongest first, with the milliseconds in their unit. */
 export const COARSER_KEYS: ReadonlyMap<string, readonly (readonly [key: string, milliseconds: bigint])[]> = new Map([
@@ -22,13 +21,13 @@ export const DYNAMIC_KEY_OF: ReadonlyMap<string, string> = new Map(
 
 /** Static on Apache Kafka, or set for one listener only, yet cluster-wide settings on Confluent Cloud. */
 export const CONFLUENT_CLOUD_KEYS: ReadonlySet<string> = new Set(
-  words('auto.create.topics.enable num.partitions ssl.cipher.suites ssl.enabled.protocols'),
+  wordsIn('auto.create.topics.enable num.partitions ssl.cipher.suites ssl.enabled.protocols'),
 );
 
 /** Static keys that people often try. With a cluster at hand, the broker's own description decides the rest. */
 export const STATIC_BROKER_KEYS: ReadonlySet<string> = new Set([
   ...DYNAMIC_KEY_OF.keys(),
-  ...words(`
+  ...wordsIn(`
     authorizer.class.name auto.leader.rebalance.enable broker.id
     broker.rack connections.max.idle.ms controlled.shutdown.enable controller.listener.names controller.quorum.voters
     default.replication.factor delete.topic.enable group.initial.rebalance.delay.ms group.max.session.timeout.ms
@@ -41,7 +40,7 @@ export const STATIC_BROKER_KEYS: ReadonlySet<string> = new Set([
 
 /** Whole-number keys that are dynamic and that no topic key stands for. */
 export const INTEGER_BROKER_KEYS: ReadonlySet<string> = new Set(
-  words(`
+  wordsIn(`
     background.threads follower.replication.throttled.rate leader.replication.throttled.rate log.cleaner.backoff.ms
     log.cleaner.dedupe.buffer.size log.cleaner.io.buffer.size log.cleaner.threads max.connection.creation.rate
     max.connections max.connections.per.ip num.io.threads num.network.threads num.recovery.threads.per.data.dir
@@ -52,7 +51,7 @@ export const INTEGER_BROKER_KEYS: ReadonlySet<string> = new Set(
 
 /** Thread pools, which Kafka resizes by no more than a factor of two at a time. */
 export const THREAD_POOL_KEYS: ReadonlySet<string> = new Set(
-  words(`
+  wordsIn(`
     background.threads log.cleaner.threads num.io.threads num.network.threads num.recovery.threads.per.data.dir
     num.replica.fetchers remote.log.manager.copier.thread.pool.size remote.log.manager.expiration.thread.pool.size
     remote.log.manager.follower.thread.pool.size remote.log.reader.threads`),

@@ -1,3 +1,4 @@
+import { wordsIn } from '../../core/words.ts';
 import type { ConfigDefinition } from './topic-keys.ts';
 
 const WHOLE_NUMBERS = `
@@ -9,9 +10,7 @@ const WHOLE_NUMBERS = `
 
 /** Every group config of Apache Kafka. One without a default here takes it from the broker's key `group.KEY`. */
 export const GROUP_CONFIGS: ReadonlyMap<string, ConfigDefinition> = new Map<string, ConfigDefinition>([
-  ...WHOLE_NUMBERS.trim()
-    .split(/\s+/)
-    .map((key) => [key, { type: 'int', min: 0, max: 2 ** 31 - 1 }] as const),
+  ...wordsIn(WHOLE_NUMBERS).map((key) => [key, { type: 'int', min: 0, max: 2 ** 31 - 1 }] as const),
   ...['consumer', 'share', 'streams'].map((type) => [`${type}.assignor.offload.enable`, { type: 'boolean' }] as const),
   ['errors.deadletterqueue.copy.record.enable', { type: 'boolean', default: 'false' }],
   ['errors.deadletterqueue.topic.name', { type: 'string', default: '' }],

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../core/units.ts';
 import {
   type Breakage,
   becomes,
@@ -16,7 +17,7 @@ import { hasPolicy } from './retention.ts';
 const KIB = 1024;
 const MIB = KIB * KIB;
 const MINUTE = 60_000;
-const WEEK = 7 * 24 * 60 * MINUTE;
+const WEEK = 7 * DAY_MS;
 
 const BECOMES_COMPACTED: Harm = {
   loss: 'refused-writes',

@@ -2,7 +2,7 @@ import type { Link } from '../../backends/kafka/link.ts';
 import { TOPIC_RESOURCE } from '../../backends/kafka/protocol/configs.ts';
 import { CODES, type ErrorStatus } from '../../backends/kafka/protocol/errors.ts';
 import { NO_UUID } from '../../backends/kafka/protocol/layout.ts';
-import { CreatePartitions, CreateTopics, DeleteTopics } from '../../backends/kafka/protocol/topics.ts';
+import { BROKER_DECIDES, CreatePartitions, CreateTopics, DeleteTopics } from '../../backends/kafka/protocol/topics.ts';
 import {
   matched,
   RECORDS_PER_REQUEST,
@@ -25,7 +25,6 @@ export type Reassign = OnTopic<'reassign', { partition: number; replicas: readon
 export type ElectLeader = OnTopic<'elect-leader', { partition: number }>;
 export type TopicWrite = CreateTopic | AddPartitions | DeleteTopic | AlterTopic | Reassign;
 
-const BROKER_DECIDES = -1;
 /** The controller's num.partitions cannot be read. If it is higher, the batch is refused and then halved. */
 const GUESSED_PARTITIONS = 4;
 

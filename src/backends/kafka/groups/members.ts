@@ -9,17 +9,17 @@ import {
   StreamsGroupDescribe,
   SUBSCRIPTION,
 } from '../protocol/groups.ts';
-import { gapOf, type KafkaReader, LEFT_OUT, type ReadLink } from '../reader.ts';
+import { gapOf, type KafkaReader, type ReadLink } from '../reader.ts';
 
-export interface Client {
+export interface GroupClient {
   readonly clientId: string;
   readonly clientHost: string;
 }
 
 /** A member's topics are undefined where the broker does not say, as during a rebalance. */
-export type Members = readonly (Client & { readonly topics: readonly string[] | undefined })[];
+export type Members = readonly (GroupClient & { readonly topics: readonly string[] | undefined })[];
 
-const reading = ({ clientId, clientHost }: Client, topics: readonly string[] | undefined): Members[number] => ({
+const reading = ({ clientId, clientHost }: GroupClient, topics: readonly string[] | undefined): Members[number] => ({
   clientId,
   clientHost,
   topics,
@@ -98,25 +98,17 @@ export async function readMembers(
   });
 }
 
-/** Whether this principal may describe each of these groups, which need not exist. */
-export function probeGroups(reader: KafkaReader, ids: readonly string[]): Promise<Map<string, Known<true>>> {
+/** Whether this principal may describe each of these groups, which need not exist. `acl` is what a refusal names. */
+export function probeGroups(
+  reader: KafkaReader,
+  ids: readonly string[],
+  acl?: string,
+): Promise<Map<string, Known<true>>> {
   return reader.each<true>(ids, GROUPS_PER_REQUEST, async (link, groups, report) => {
     for (const probe of (await link.send(DescribeGroups, { groups })).groups) {
       // Kafka checks authorization first, so any other error, such as NOT_COORDINATOR, means that it is allowed.
       const isDenied = probe.errorCode === CODES.GROUP_AUTHORIZATION_FAILED;
-      report(probe.groupId, isDenied ? gapOf(probe, `Describe on group ${probe.groupId}`) : known(true));
+      report(probe.groupId, isDenied ? gapOf(probe, acl ?? `Describe on group ${probe.groupId}`) : known(true));
     }
   });
-}
-
-/** Whether this principal may describe a group that no ACL names. */
-export async function probeGroup(reader: KafkaReader, id: string): Promise<Known<true>> {
-  const answer = await reader.send(DescribeGroups, { groups: [id] });
-  if (!answer.known) return answer;
-  const [probe] = answer.value.groups;
-  if (!probe) return LEFT_OUT;
-  // Kafka checks authorization first, so any other error, such as NOT_COORDINATOR, means that it is allowed.
-  return probe.errorCode === CODES.GROUP_AUTHORIZATION_FAILED
-    ? gapOf(probe, 'Describe on the cluster and on every group (*)')
-    : known(true);
 }

@@ -8,6 +8,7 @@ import {
   CLUSTER_DESCRIBE,
   type Listing,
   mayDescribeCluster,
+  OFFSETS_TOPIC,
   probeAnyTopic,
   readTopics,
   unusedName,
@@ -18,11 +19,10 @@ import type { WireValue } from '../protocol/layout.ts';
 import { permits } from '../protocol/shared.ts';
 import { isUnanswered, type KafkaReader, LEFT_OUT, type ReadLink } from '../reader.ts';
 import {
-  type Client,
   GROUPS_PER_REQUEST,
+  type GroupClient,
   groupResult,
   type Members,
-  probeGroup,
   probeGroups,
   readMembers,
 } from './members.ts';
@@ -34,7 +34,6 @@ type Committed = Omit<Fetched, 'topics'> & { topics: readonly { name: string; pa
 /** Whether to read a listed group. It sees every one. */
 type Selection = (listed: WireValue<typeof ListGroups.response>['groups'][number]) => boolean;
 
-const OFFSETS_TOPIC = '__consumer_offsets';
 const NO_POSITIONS: Positions = { offsets: new Map() };
 
 async function fetchOffsets(link: ReadLink, type: string, ids: readonly string[]): Promise<readonly Committed[]> {
@@ -120,7 +119,12 @@ async function readCoordinated(coordinator: KafkaReader, selects: Selection, gap
 async function seesEveryGroup(reader: KafkaReader): Promise<Known<true>> {
   const onCluster = await mayDescribeCluster(reader);
   if (surely(onCluster, Boolean)) return known(true);
-  const [group, topic] = await Promise.all([probeGroup(reader, unusedName()), probeAnyTopic(reader)]);
+  const id = unusedName();
+  const [probes, topic] = await Promise.all([
+    probeGroups(reader, [id], 'Describe on the cluster and on every group (*)'),
+    probeAnyTopic(reader),
+  ]);
+  const group = probes.get(id) ?? LEFT_OUT;
   // Where whatever has no ACL is open to all, passing the probe says nothing of the groups that have one.
   const openByDefault = onCluster.known && surely(topic, (operations) => permits(operations, 'Write'));
   return group.known && openByDefault ? unknown('unauthorized', `this principal lacks ${CLUSTER_DESCRIBE}`) : group;
@@ -187,7 +191,7 @@ export interface Group {
   /** classic, consumer, share or streams. */
   readonly type: string;
   /** The topics that each live member subscribes to or is assigned. */
-  readonly members: readonly (Partial<Client> & { readonly topics: readonly string[] })[];
+  readonly members: readonly (Partial<GroupClient> & { readonly topics: readonly string[] })[];
   /** Committed offsets by topic and partition. */
   readonly offsets: ReadonlyMap<string, ReadonlyMap<number, number>>;
   /** A share group's start offset trails what it has read, so from Kafka 4.2 the broker tells its lag. */

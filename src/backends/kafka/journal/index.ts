@@ -9,7 +9,7 @@ import { permits } from '../protocol/shared.ts';
 import { Metadata } from '../protocol/topics.ts';
 import { gapOf, KafkaReader } from '../reader.ts';
 import { Fetch, Produce } from './protocol.ts';
-import { describeTopic, TopicStore } from './store.ts';
+import { readJournalTopic, TopicStore } from './store.ts';
 import { readFaults } from './topic.ts';
 
 export type { TopicStore };
@@ -36,7 +36,7 @@ export async function openJournal(brokers: Brokers, { name, write }: JournalOpti
   const reader = new KafkaReader(brokers);
   const looked = await reader.run(async (link) => {
     for (const api of write ? [Fetch, Produce] : [Fetch]) link.version(api);
-    const [topic, codec] = await Promise.all([describeTopic(brokers, link, name), loadRecordCodec()]);
+    const [topic, codec] = await Promise.all([readJournalTopic(brokers, link, name), loadRecordCodec()]);
     return { topic, codec, tellsOperations: link.version(Metadata) >= TELLS_OPERATIONS };
   });
   if (!looked.known) return looked;

@@ -23,7 +23,7 @@ const DONE = { errorCode: CODES.NONE };
 type Described = MetadataResponse['topics'][number];
 type Answer<T> = ErrorStatus & { readonly value?: T };
 
-export async function describeTopic(brokers: Brokers, link: ReadLink, name: string): Promise<Described> {
+export async function readJournalTopic(brokers: Brokers, link: ReadLink, name: string): Promise<Described> {
   const request = { topics: [{ name }], allowAutoTopicCreation: false, includeTopicAuthorizedOperations: true };
   const response = await link.send(Metadata, request);
   brokers.learn(response);
@@ -125,7 +125,7 @@ export class TopicStore implements JournalStore {
     const { brokers, name } = this;
     let { leader } = this;
     if (leader === undefined) {
-      const topic = await describeTopic(brokers, await brokers.any(), name);
+      const topic = await readJournalTopic(brokers, await brokers.any(), name);
       if (topic.errorCode === CODES.UNKNOWN_TOPIC_OR_PARTITION) {
         if (need === 'Read') return DONE;
         const outcome = await createJournalTopic(brokers, name);

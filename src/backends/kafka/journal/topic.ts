@@ -3,11 +3,10 @@ import { type Known, known } from '../../../core/known.ts';
 import type { Brokers } from '../brokers.ts';
 import { DescribeConfigs, TOPIC_RESOURCE } from '../protocol/configs.ts';
 import { CODES, type ErrorStatus } from '../protocol/errors.ts';
-import { CreateTopics } from '../protocol/topics.ts';
+import { BROKER_DECIDES, CreateTopics } from '../protocol/topics.ts';
 import type { KafkaReader } from '../reader.ts';
 
 const COPIES = 3;
-const BROKER_DECIDES = -1;
 
 /** The values with which records stay, and stay readable. A new topic gets the first. */
 const FIT: Readonly<Record<string, readonly [string, ...string[]]>> = {

@@ -7,7 +7,7 @@ import { UnsupportedError } from '../../failure.ts';
 import { backoffMs, pause } from '../../timing.ts';
 import type { Brokers } from '../brokers.ts';
 import type { Link } from '../link.ts';
-import { readTopics } from '../metadata.ts';
+import { OFFSETS_TOPIC, readTopics } from '../metadata.ts';
 import { BROKER_RESOURCE, DescribeConfigs } from '../protocol/configs.ts';
 import { UnsendableError } from '../protocol/encode.ts';
 import { CODES, isUnauthorized } from '../protocol/errors.ts';
@@ -16,7 +16,6 @@ import { belongsToOthers, describeGroup, findCoordinator, GroupError, isOfNewerT
 import { ANSWER_MS, holderOf, Membership, SESSION_MS, UNSTORED_LEASE_MS } from './membership.ts';
 import { LeaveGroup } from './protocol.ts';
 
-const OFFSETS_TOPIC = '__consumer_offsets';
 const OFFSETS_FACTOR = 'offsets.topic.replication.factor';
 const POLL_MS = 250;
 /** How long a broker gets to create the offsets topic. */

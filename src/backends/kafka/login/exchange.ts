@@ -6,7 +6,7 @@ import { SaslAuthenticate, SaslHandshake } from '../protocol/session.ts';
 
 export type Exchange = (bytes: Buffer) => Promise<Buffer>;
 
-export interface Attempt {
+export interface LoginAttempt {
   /** As Kafka spells it. */
   readonly mechanism: string;
   /** Whose login it is and what to check, for when it is refused. */
@@ -27,7 +27,10 @@ async function handshake(send: Link['send'], mechanism: string): Promise<void> {
 }
 
 /** Gives the session's lifetime. */
-export async function logIn(send: Link['send'], { mechanism, who, hint, secret, converse }: Attempt): Promise<number> {
+export async function logIn(
+  send: Link['send'],
+  { mechanism, who, hint, secret, converse }: LoginAttempt,
+): Promise<number> {
   await handshake(send, mechanism);
   let lifetime = 0;
   await converse(async (authBytes) => {

@@ -1,3 +1,5 @@
+export const JAAS = 'sasl.jaas.config';
+
 export interface Jaas {
   /** The login module's class, without its package. */
   readonly module: string;

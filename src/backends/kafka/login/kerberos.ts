@@ -14,7 +14,7 @@ const KEYTAB_FORMAT = 5;
 const NO_SECURITY_LAYER = Buffer.from([1, 0, 0, 0]);
 
 /** The names that brokers' usual sasl.kerberos.principal.to.local.rules make of a principal, Kafka's default first. */
-export function localNames(principal: string): string[] {
+function localNames(principal: string): string[] {
   const withoutRealm = principal.replace(/@[^@]*$/, '');
   const names = [withoutRealm.replace(/\/.*/, ''), withoutRealm, principal];
   const cased = names.flatMap((name) => [name, name.toLowerCase(), name.toUpperCase()]);

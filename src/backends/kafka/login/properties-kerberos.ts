@@ -1,7 +1,7 @@
+import { JAAS } from './jaas.ts';
 import type { PropertiesFile } from './properties-file.ts';
 import { given, type SaslLogin } from './settings.ts';
 
-const JAAS = 'sasl.jaas.config';
 const SERVICE_NAME = 'sasl.kerberos.service.name';
 const KINIT = 'sasl.kerberos.kinit.cmd';
 

@@ -1,10 +1,9 @@
 import { suggest } from '../../../core/suggest.ts';
-import { type Jaas, JaasError, parseJaas } from './jaas.ts';
+import { JAAS, type Jaas, JaasError, parseJaas } from './jaas.ts';
 import type { PropertiesFile } from './properties-file.ts';
 import { KRB5_OPTIONS, kerberosKeys, krb5ModuleLogin } from './properties-kerberos.ts';
 import { given, mechanismName, type SaslLogin } from './settings.ts';
 
-const JAAS = 'sasl.jaas.config';
 const EXTENSION = /^(?:extension_|oauth\.sasl\.extension\.)(.+)$/;
 const TOKEN_HINT = 'Give `sasl.tokenUrl` with a client id and secret, or a `sasl.tokenCommand` that prints the token';
 

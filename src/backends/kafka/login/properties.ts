@@ -1,6 +1,7 @@
 import { suggest } from '../../../core/suggest.ts';
 import type { TlsLogin } from '../../login/settings.ts';
 import type { ConnectionSettings } from '../connection.ts';
+import { JAAS } from './jaas.ts';
 import { PropertiesFile } from './properties-file.ts';
 import { saslOf } from './properties-sasl.ts';
 import { given, mechanismName, type SaslLogin } from './settings.ts';
@@ -97,7 +98,7 @@ function refuseUnknown(file: PropertiesFile, skipped: (key: string) => boolean):
 function isOtherMechanism(file: PropertiesFile, own: string | undefined): boolean {
   const written = file.get('sasl.mechanism', 'sasl.mechanisms');
   if (own === undefined) return false;
-  const implied = /Krb5/.test(file.get('sasl.jaas.config') ?? '') ? 'gssapi' : own;
+  const implied = /Krb5/.test(file.get(JAAS) ?? '') ? 'gssapi' : own;
   return mechanismName(written ?? implied) !== mechanismName(own);
 }
 

@@ -7,7 +7,7 @@ import type { TokenSource } from '../../login/tokens.ts';
 import type { Address } from '../address.ts';
 import { scramLogin } from '../kafkajs.ts';
 import type { Sasl } from '../link.ts';
-import { type Attempt, type Exchange, logIn } from './exchange.ts';
+import { type Exchange, type LoginAttempt, logIn } from './exchange.ts';
 import { mechanismName, type SaslLogin } from './settings.ts';
 
 const PASSWORD_KEYS = ['username', 'password'];
@@ -28,7 +28,7 @@ function passwordLogin(name: string, { username, password }: SaslLogin): Sasl {
       hint: 'Give `sasl.username` and `sasl.password`, or sasl.jaas.config in a properties file',
     });
   }
-  const attempt: Attempt = {
+  const attempt: LoginAttempt = {
     mechanism,
     who: 'the username or password',
     hint: `Check them, and that the user has a ${mechanism} credential`,

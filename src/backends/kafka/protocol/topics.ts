@@ -42,6 +42,9 @@ export const Metadata = message({
   },
 });
 
+/** In place of a count of partitions or replicas. */
+export const BROKER_DECIDES = -1;
+
 export const CreateTopics = writeMessage({
   name: 'CreateTopics',
   key: 19,

@@ -7,7 +7,7 @@ import { UnsendableError } from '../protocol/encode.ts';
 import { CODES, type ErrorStatus, errorName, explain, isRetriable } from '../protocol/errors.ts';
 import { type AnyWrite, RECORDS_PER_REQUEST, type Sender, type WriteAnswer } from './sender.ts';
 
-export interface Job {
+export interface WriteJob {
   readonly write: AnyWrite;
   /** The result of the latest try. */
   result: WriteResult;
@@ -34,7 +34,7 @@ export class WriteQueue {
   private readonly brokers: Brokers;
   private readonly sender: Sender<AnyWrite>;
   private readonly options: WriteOptions;
-  private readonly onFinished: (jobs: readonly Job[]) => void;
+  private readonly onFinished: (jobs: readonly WriteJob[]) => void;
   /** Set once the cluster has been given up on, so that each later batch does not wait as long again. */
   private abandoned: WriteResult | undefined;
 
@@ -47,16 +47,16 @@ export class WriteQueue {
 
   private readonly secret = (reference: string): string => this.options.secret?.(reference) ?? '';
 
-  async run(jobs: readonly Job[]): Promise<void> {
+  async run(jobs: readonly WriteJob[]): Promise<void> {
     if (this.options.validateOnly && !this.sender.validates) return this.onFinished(jobs);
     for (const batch of this.batches(jobs)) await this.deliver(batch);
   }
 
-  private *batches(jobs: readonly Job[]): Generator<Job[]> {
+  private *batches(jobs: readonly WriteJob[]): Generator<WriteJob[]> {
     for (let rest = jobs; rest.length > 0; ) {
       const keys = new Set<string | undefined>();
-      const repeated: Job[] = [];
-      let batch: Job[] = [];
+      const repeated: WriteJob[] = [];
+      let batch: WriteJob[] = [];
       let total = 0;
       for (const job of rest) {
         const key = this.sender.key?.(job.write);
@@ -78,7 +78,7 @@ export class WriteQueue {
     }
   }
 
-  private async deliver(batch: readonly Job[]): Promise<void> {
+  private async deliver(batch: readonly WriteJob[]): Promise<void> {
     const { signal, onThrottle } = this.options;
     const { timeoutMs, log } = this.brokers.options;
     let open = batch;
@@ -115,7 +115,9 @@ export class WriteQueue {
   }
 
   /** Gives the broker's answer, what became of the whole batch if there is none, or a call to halve the batch. */
-  private async attempt(jobs: readonly Job[]): Promise<WriteAnswer | { all: WriteResult; retry: boolean } | 'split'> {
+  private async attempt(
+    jobs: readonly WriteJob[],
+  ): Promise<WriteAnswer | { all: WriteResult; retry: boolean } | 'split'> {
     const writes = jobs.map((job) => job.write);
     const broker = this.sender.broker?.(writes[0] as AnyWrite);
     // The controller's own time-out should come first, since it leaves the connection usable.
@@ -150,7 +152,7 @@ export class WriteQueue {
 
   /** Records the job's result, and says whether to send it again. */
   private settle(
-    job: Job,
+    job: WriteJob,
     answer: WriteAnswer | { all: WriteResult; retry: boolean },
     index: number,
     tries: number,

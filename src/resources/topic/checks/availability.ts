@@ -1,11 +1,12 @@
 import { blocked, warning } from '../../../core/finding.ts';
 import type { Finding } from '../../../core/plan.ts';
-import { count, listOf } from '../../../core/words.ts';
+import { count } from '../../../core/words.ts';
 import { isDown } from '../../broker/index.ts';
 import { CONFIG, MIN_ISR, type Shift, shiftDetail, shiftWords } from '../../config/index.ts';
 import { spareReplicas, writeMargin } from '../effective.ts';
 import { REPLICAS } from '../replicas/fields.ts';
 import { without } from '../replicas/reassignment.ts';
+import { areDown } from '../replicas/rules.ts';
 import { shiftsOf } from '../retention.ts';
 import type { Touched } from '../touched.ts';
 import { type Risk, type RiskCheck, recordsHeld, type TopicContents, wasWritten } from './risk.ts';
@@ -38,10 +39,8 @@ function lostReplicas({ topic, next, before: { state } }: Touched): string {
   const dropped = topic.partitions.flatMap(({ replicas }, index) =>
     without(replicas, next.partitions[index]?.replicas ?? replicas),
   );
-  const down = [...new Set(dropped)].filter((id) => isDown(state, id)).map((id) => `broker ${id}`);
-  return down.length > 0
-    ? `; it gives up for good the replicas on ${listOf(down)}, which ${down.length > 1 ? 'are' : 'is'} down`
-    : '';
+  const down = [...new Set(dropped)].filter((id) => isDown(state, id));
+  return down.length > 0 ? `; it gives up for good the replicas on ${areDown(down)}` : '';
 }
 
 function riskOf(touched: Touched): Risk[] {

@@ -55,15 +55,15 @@ function judgeCut({ topic, about }: Touched, cut: Cut, contents: TopicContents):
     const more = ahead.known && ahead.value.records > records ? ahead.value : undefined;
     const groups = listOf(more?.impact.groups?.map((id) => `group ${id}`) ?? []);
     const unread = groups && `, not yet all read by ${groups}`;
-    const later = more ? [`the first go at once, and within a week up to ${more.amount}${unread}`] : [];
-    const gist = gistOf([...doubts, ...(groups ? [`more go within a week${unread}`] : [])]);
+    const later = more ? [`the first records go at once, and up to ${more.amount} go within a week${unread}`] : [];
+    const gist = gistOf([...doubts, ...(groups ? [`more records go within a week${unread}`] : [])]);
     return block(effectOf(cut, `up to ${amount}`), [...details, ...later], { gist, impact });
   }
   if (!ahead.known) return unmeasured(ahead);
   const { records, amount, details, doubts, impact } = ahead.value;
   if (records > 0) {
     const onset = onsetOf(contents, cut);
-    return block(`${effectOf(cut, `up to ${amount}`)} within a week`, [`the first go ${onset}`, ...details], {
+    return block(`${effectOf(cut, `up to ${amount}`)} within a week`, [`the first records go ${onset}`, ...details], {
       gist: gistOf(doubts),
       impact: { ...impact, onset },
     });

@@ -3,13 +3,14 @@ import { about } from '../../../core/fields.ts';
 import { blocked, type LossCode, warning } from '../../../core/finding.ts';
 import { possibly, UNREAD } from '../../../core/known.ts';
 import type { Change, Finding } from '../../../core/plan.ts';
+import { DAY_MS } from '../../../core/units.ts';
 import { count, listOf, sum } from '../../../core/words.ts';
 import { existingTopic, type TopicState, topicChanges } from '../state.ts';
 import { exposureOf } from './exposure.ts';
 import { type Risk, type RiskCheck, type TopicContents, wasWritten } from './risk.ts';
 
 /** A topic that has a record this young is taken to have a writer. */
-const RECENT_MS = 86_400_000;
+const RECENT_MS = DAY_MS;
 const UNPINNED = 'delete';
 
 type DeletionLoss = Pick<Finding, 'message' | 'details' | 'gist' | 'impact'>;

@@ -3,7 +3,7 @@ import { inScope } from '../../../core/desired.ts';
 import { error, warning } from '../../../core/finding.ts';
 import { valueAt } from '../../../core/group-by.ts';
 import type { Finding } from '../../../core/plan.ts';
-import { at, describeSource } from '../../../core/source.ts';
+import { at, describeOrigin } from '../../../core/source.ts';
 import { collisionKey, isKafkaOwnTopic, MAX_TOPIC_NAME, topicNameProblem } from '../names.ts';
 import { existingTopic, existingTopics } from '../state.ts';
 
@@ -54,7 +54,7 @@ export const checkNewNames: Check = ({ desired, before, after, changes }) => {
       return error('name-collision', message, { hint, ...subject });
     }
     const origin = desired?.topics.get(earlier)?.origin;
-    const where = origin ? `declared at ${describeSource(origin.file.locate(origin.offset))}` : 'which exists already';
+    const where = origin ? `declared at ${describeOrigin(origin)}` : 'which exists already';
     // Kafka takes both names in one request, so without a cluster both may exist already.
     const report = before.cluster.known ? error : warning;
     return report('name-collision', `${name} collides with ${earlier}, ${where}`, { hint: COLLISION_HINT, ...subject });

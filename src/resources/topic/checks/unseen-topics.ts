@@ -1,5 +1,6 @@
 // A broker default also applies to topics that cannot be measured: hidden ones, and those that Kafka has yet to create.
 
+import { OFFSETS_TOPIC } from '../../../backends/kafka/metadata.ts';
 import type { Check, CheckContext } from '../../../core/check.ts';
 import { about } from '../../../core/fields.ts';
 import { blocked, type LossCode } from '../../../core/finding.ts';
@@ -17,8 +18,6 @@ import { topicHarms } from './harms.ts';
 
 /** The default, and the line that changes it. */
 type Cause = ReturnType<typeof about>;
-
-const OFFSETS_TOPIC = '__consumer_offsets';
 
 function block(code: LossCode, shift: Shift, effect: string, cause: Cause, details?: string[]): Finding {
   return blocked(code, cause.resource, shiftDetail(shift), `${shiftWords(shift)} ${effect}`, { details, ...cause });

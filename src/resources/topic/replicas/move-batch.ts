@@ -4,7 +4,6 @@ import type { TopicMetadata } from '../../../backends/kafka/metadata.ts';
 import type { Count } from '../../../core/applying/apply.ts';
 import type { WriteResult } from '../../../core/backend.ts';
 import { assuming } from '../../../core/known.ts';
-import { listOf } from '../../../core/words.ts';
 import type { Config } from '../../config/index.ts';
 import { replicaSize } from '../sizes.ts';
 import { targetOf } from '../state.ts';
@@ -14,6 +13,7 @@ import { DEFAULT_THROTTLE, isForeign, recordsOn } from './move-record.ts';
 import { type Move, Throttle, type Transfer } from './move-throttle.ts';
 import type { Reassignment } from './read.ts';
 import { byTopic, howToRetarget, mayCancel, originOf, sameBrokers, sameReplicas, without } from './reassignment.ts';
+import { areDown } from './rules.ts';
 import { partitionKey } from './write.ts';
 
 /** The reassignment of one partition. Without a target, it resumes what an earlier run left unfinished on the topic. */
@@ -220,10 +220,7 @@ export class MoveBatch {
       if (now >= deadline) throw new MoveFailure('TIMED_OUT', `The move outlasted --timeout. ${RERUN}`);
       if (now - allUpAt > BROKER_DOWN_FOR_MS) {
         const remedy = 'Start it, or place the replicas elsewhere, and run kapply again';
-        throw new MoveFailure(
-          'BROKER_NOT_AVAILABLE',
-          `The move waits for broker ${listOf(down)}, which is down. ${remedy}`,
-        );
+        throw new MoveFailure('BROKER_NOT_AVAILABLE', `The move waits for ${areDown(down)}. ${remedy}`);
       }
       if (now - progressAt > STALLED_AFTER_MS) {
         throw new MoveFailure('TIMED_OUT', `The move has made no progress for ten minutes. ${RERUN}`);

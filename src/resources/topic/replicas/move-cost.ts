@@ -104,7 +104,7 @@ function holdLines(after: State, moves: readonly TopicMoves[]): string[] {
   });
   if (held.length === 0) return [];
   const names = listOf(held.map(({ topic }) => topic.name));
-  return [`so that writes go on, ${MIN_ISR} is held at the old replica count during the move of ${names}`];
+  return [`${MIN_ISR} is held at the old replica count during the move of ${names}, so that writes go on`];
 }
 
 /** `busiest` is the most bytes that one broker sends or receives. */

@@ -2,6 +2,7 @@ import type { WriteResult } from '../../../core/backend.ts';
 import { KplanError, unreadable } from '../../../core/finding.ts';
 import { assuming } from '../../../core/known.ts';
 import type { Step } from '../../../core/step.ts';
+import { sum } from '../../../core/words.ts';
 import { replicaSize } from '../sizes.ts';
 import type { TopicWrite } from '../write.ts';
 import type { MoveCluster } from './cluster.ts';
@@ -83,7 +84,7 @@ async function schedule(
       ? [{ partition, adding: without(target, partitions[partition]?.replicas ?? []) }]
       : (inFlight.get(topic) ?? []).filter((move) => !hasOwnJob(move));
     const sizeOf = (index: number): number => replicaSize(sizes, topic, partitions[index]?.leader ?? -1, index);
-    const bytes = copies.reduce((sum, copy) => sum + copy.adding.length * sizeOf(copy.partition), 0);
+    const bytes = sum(copies.map((copy) => copy.adding.length * sizeOf(copy.partition)));
     work.set(job, { partitions: copies.length, bytes });
     (!target || records.get(topic)?.partitions.includes(partition) ? resumed : fresh).push(job);
   }
@@ -102,9 +103,9 @@ export async function runMoves(
   let running: readonly MoveJob[] = jobs;
   try {
     const { batches, work } = await schedule(jobs, cluster);
-    const sum = (some: readonly MoveJob[], part: keyof Work): number =>
-      some.reduce((total, job) => total + (work.get(job)?.[part] ?? 0), 0);
-    const [total, bytesTotal] = [sum(jobs, 'partitions'), sum(jobs, 'bytes')];
+    const workOf = (some: readonly MoveJob[], part: keyof Work): number =>
+      sum(some.map((job) => work.get(job)?.[part] ?? 0));
+    const [total, bytesTotal] = [workOf(jobs, 'partitions'), workOf(jobs, 'bytes')];
     let [done, bytesDone] = [0, 0];
     const report = (finished: number, copied: number): void =>
       onProgress?.({
@@ -116,7 +117,7 @@ export async function runMoves(
       if (signal?.aborted) break;
       running = batch;
       if (Date.now() >= deadline) throw new MoveFailure('TIMED_OUT', 'The moves outlasted --timeout. Run kapply again');
-      const [partitions, bytes] = [sum(batch, 'partitions'), sum(batch, 'bytes')];
+      const [partitions, bytes] = [workOf(batch, 'partitions'), workOf(batch, 'bytes')];
       report(0, 0);
       await new MoveBatch(cluster, batch, {
         ...options,

@@ -8,7 +8,7 @@ import type { Assignment } from '../write.ts';
 import type { ClusterLayout } from './layout.ts';
 import type { TopicRequest } from './placement.ts';
 import { howToRetarget, sameReplicas, without } from './reassignment.ts';
-import { aboutReplicas, assignmentLength, brokersNamed, refusal } from './rules.ts';
+import { aboutReplicas, areDown, assignmentLength, brokersNamed, refusal } from './rules.ts';
 
 /** A declared topic beside the live one. */
 export interface ComparedTopic {
@@ -17,9 +17,6 @@ export interface ComparedTopic {
   /** A partition that is being reassigned has its target replicas here. */
   readonly partitions: readonly Partition[];
 }
-
-const areDown = (ids: readonly number[]): string =>
-  `${brokersNamed(ids)}, which ${ids.length === 1 ? 'is' : 'are'} down`;
 
 /** Checks that there are enough brokers for the replication factor. Kafka puts new replicas on stopped ones too. */
 export function factorProblem({ topic, live }: ComparedTopic, layout: ClusterLayout): Finding | undefined {

@@ -8,6 +8,10 @@ export function brokersNamed(ids: readonly number[]): string {
   return `${ids.length === 1 ? 'broker' : 'brokers'} ${listOf(ids, 10)}`;
 }
 
+export function areDown(ids: readonly number[]): string {
+  return `${brokersNamed(ids)}, which ${ids.length === 1 ? 'is' : 'are'} down`;
+}
+
 /** Where a finding about a topic's replicas points: at its placement, else at its factor. */
 export function aboutReplicas(
   topic: DesiredTopic,

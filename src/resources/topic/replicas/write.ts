@@ -1,6 +1,6 @@
 import { CODES, type ErrorStatus } from '../../../backends/kafka/protocol/errors.ts';
 import { AlterPartitionReassignments, ElectLeaders } from '../../../backends/kafka/protocol/replicas.ts';
-import { matched, type Sender, type WriteAnswer } from '../../../backends/kafka/write/sender.ts';
+import { matched, ON_CLUSTER, type Sender, type WriteAnswer } from '../../../backends/kafka/write/sender.ts';
 import { groupBy } from '../../../core/group-by.ts';
 import { type ElectLeader, type Reassign, topicOf } from '../write.ts';
 
@@ -24,7 +24,7 @@ function answerOf(
   return { ...response, outcomes };
 }
 
-const ON_PARTITIONS = { validates: false, acl: () => 'Alter on the cluster', key: partitionKey };
+const ON_PARTITIONS = { ...ON_CLUSTER, key: partitionKey };
 
 export const reassign: Sender<Reassign> = {
   ...ON_PARTITIONS,

@@ -8,7 +8,7 @@ import type { State } from '../../../core/state.ts';
 import { suggest } from '../../../core/suggest.ts';
 import { byText, sum } from '../../../core/words.ts';
 import type { BrokerState } from '../../broker/index.ts';
-import { COARSER_KEYS, type ConfigEntry, readTopicConfigs, TOPIC_CONFIGS } from '../../config/index.ts';
+import { COARSER_KEYS, type ConfigEntry, MIN_ISR, readTopicConfigs, TOPIC_CONFIGS } from '../../config/index.ts';
 import { topicGaps, topicHealth } from '../audit/health.ts';
 import { effectiveMinIsr, effectiveValues, writeMargin } from '../effective.ts';
 import { isInternalTopic, topicNameProblem } from '../names.ts';
@@ -22,13 +22,13 @@ import { detailPart, summaryCells } from './layout.ts';
 type Targets = ReturnType<typeof targetsByTopic>;
 type Offsets = readonly number[] | null;
 
-const RETENTION_KEYS = ['retention.ms', 'retention.bytes', 'cleanup.policy'];
+const SHOWN_KEYS = ['retention.ms', 'retention.bytes', 'cleanup.policy'];
 const LEADERLESS = unknown('no-answer', 'a partition has no leader');
 
 const least = (numbers: readonly number[]): number => numbers.reduce((low, number) => Math.min(low, number), Infinity);
 
 export function retentionOf(state: State, { overrides }: TopicState): TopicSummary['retention'] {
-  const [ms = null, bytes = null, cleanupPolicy = null] = RETENTION_KEYS.map(
+  const [ms = null, bytes = null, cleanupPolicy = null] = SHOWN_KEYS.map(
     (key) => assuming(effectiveValues(state, overrides, key), null)?.[0],
   );
   return { ms, bytes, cleanupPolicy };
@@ -53,7 +53,7 @@ function summarize(state: State, topic: TopicState, sizes: Known<ReplicaSizes>, 
 
 export async function listTopics(globs: Globs | undefined, { reader, read }: ShowContext): Promise<Listed> {
   const names = globs && [...(await read({ topicList: true })).topics.keys()].filter(globs.matches);
-  const keys = [...RETENTION_KEYS, 'min.insync.replicas', TIERED];
+  const keys = [...SHOWN_KEYS, MIN_ISR, TIERED];
   const needs = { topics: names, everyOverride: !globs, topicKeys: keys, reassignments: true };
   const [state, sizes] = await Promise.all([read(needs), readSizes(reader.kafka, null)]);
   const targets = targetsByTopic(state.reassignments);
