@@ -5,7 +5,7 @@ import { LastApplied } from '../../src/core/journal/last-applied.ts';
 import type { Past } from '../../src/core/journal/past.ts';
 import { PLAIN_DIFF } from '../../src/core/kind.ts';
 import { markCauses } from '../../src/core/planning/causes.ts';
-import { rollbackIn } from '../../src/core/planning/history-checks.ts';
+import { forkIn, rollbackIn } from '../../src/core/planning/history-checks.ts';
 import { type Log, momentOf } from '../../src/project/log.ts';
 import { remoteName } from '../../src/project/provenance.ts';
 import { renderLogs, renderLogsMarkdown } from '../../src/render/log.ts';
@@ -96,6 +96,18 @@ test.each([
   last.git = { commit: 'bbb', time: 5, ancestors: ['aaa'], dirty: false };
   const files = { git: { ...git, dirty: false }, declared: declaredIn(KINDS, await desiredOf(yaml)) };
   expect(rollbackIn({ last, files, since: [] } as unknown as Past) !== undefined).toBe(blocks);
+});
+
+test.each([
+  ['a commit on top of a stale checkout', ['aaa'], days(2), 'warning'],
+  ['the same, with the files that were applied', ['aaa'], days(1), undefined],
+  ['a descendant', ['bbb', 'aaa'], days(2), undefined],
+  ['a shallow clone', [], days(2), undefined],
+])('a fork is looked for in %s', async (_, ancestors, yaml, level) => {
+  const last = await applied(days(1));
+  last.git = { commit: 'bbb', time: 5, ancestors: ['aaa'], dirty: false };
+  const files = { git: { commit: 'xxx', time: 6, ancestors }, declared: declaredIn(KINDS, await desiredOf(yaml)) };
+  expect(forkIn({ last, files, since: [] } as unknown as Past)?.level).toBe(level);
 });
 
 test.each([

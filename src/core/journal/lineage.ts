@@ -19,6 +19,12 @@ export function isOlder(git: Git, other: Git): boolean {
   return descendsFrom(other, git) || (git.time ?? 0) < (other.time ?? 0);
 }
 
+/** Whether both come from one commit, and `git` lacks what `other` has added since. */
+export function hasForkedFrom(git: Git, other: Git): boolean {
+  if (git.commit === other.commit || descendsFrom(git, other)) return false;
+  return git.ancestors?.some((commit) => other.ancestors?.includes(commit)) ?? false;
+}
+
 function isWithin(path: string, folder: string): boolean {
   return folder === '.' || `${path}/`.startsWith(`${folder}/`);
 }
