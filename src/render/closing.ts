@@ -10,7 +10,13 @@ import { writeInline } from '../files/write-yaml.ts';
 import { printableLine } from './printable.ts';
 import type { Naming } from './totals.ts';
 
-/** A line for the standing warnings, and one for the idle consents. What several clusters share counts once. */
+function revertsDrift({ command, changes }: Plan): boolean {
+  return (
+    command !== 'drift' && changes.some((change) => [change, ...change.fields].some(({ cause }) => cause === 'drift'))
+  );
+}
+
+/** A line each for reverted drift, the standing warnings and the idle consents. What several clusters share counts once. */
 export function standingLines(plans: readonly Plan[], name: Naming): string[] {
   const all = plans.flatMap(({ findings }) => findings.filter(({ standing }) => standing));
   const once = groupBy(all, ({ code, resource, message, source }) => JSON.stringify([code, resource, message, source]));
@@ -19,6 +25,8 @@ export function standingLines(plans: readonly Plan[], name: Naming): string[] {
   const consents = distinct.length - warnings.length;
   const codes = [...groupBy(warnings, ({ code }) => code)].map(([code, own]) => `${digits(own.length)} ${name(code)}`);
   return [
+    plans.some(revertsDrift) &&
+      'This plan reverts changes that were made by hand. `--keep-drift` leaves them, and `kplan drift --adopt` writes them into the files.',
     warnings.length > 0 &&
       `${count(warnings.length, 'warning is', 'warnings are')} about what this plan leaves alone (${listOf(codes, 3)}). \`kplan audit\` lists them.`,
     consents > 0 &&

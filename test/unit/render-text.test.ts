@@ -87,6 +87,13 @@ allow:
     expect(await text('plan', [update([{ ...retention, ...field }])])).toContain(`retention.ms  ${expected}`);
   });
 
+  it('says how to keep the drift that a plan would revert', async () => {
+    const advises = async (command: Command, cause: Field['cause']) =>
+      (await text(command, [update([{ ...retention, cause }])])).includes('`--keep-drift` leaves them');
+    expect([await advises('plan', 'drift'), await advises('plan', 'edit')]).toEqual([true, false]);
+    expect(await advises('drift', 'drift')).toBe(false);
+  });
+
   it('counts replica moves past the first few', async () => {
     const moves = Array.from({ length: 3000 }, (_, n) => ({ path: `replicas.${n}`, before: '1,2', after: '1,2,3' }));
     const output = await text('plan', [update(moves)]);
