@@ -357,3 +357,8 @@ test('the library loads, plans and applies, and a second apply has nothing to do
   expect((await apply(declared, planned, { bootstrap })).changes).toEqual([]);
   await expect(load('bad.yaml', { cwd })).rejects.toBeInstanceOf(KplanError);
 });
+
+test('a new topic whose retention lacks its unit gets a warning', async () => {
+  const planned = await project(bootstrap, `topics: {${uniqueName('brief')}: {config: {retention.ms: 7}}}`).plan();
+  expect([planned.status, finding(planned, 'invalid-config').hint]).toEqual([0, 'For days, write 7d']);
+});

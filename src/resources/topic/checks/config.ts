@@ -95,6 +95,13 @@ function lagFindings(change: Change, fields: ReadonlyMap<string, Field>, after: 
   return [error('invalid-config', message, { hint: 'Lower the first or raise the second', ...about(change, field) })];
 }
 
+/** On a topic that exists, the check of losses speaks of such a value. */
+function forgottenUnit(change: Change, field: Field | undefined): Finding[] {
+  if (change.action !== 'create' || !/^[1-9]\d{0,2}$/.test(field?.after ?? '')) return [];
+  const message = `retention.ms ${field?.after} is in milliseconds, so the topic would keep its records for under a second`;
+  return [warning('invalid-config', message, { hint: `For days, write ${field?.after}d`, ...about(change, field) })];
+}
+
 export const checkTopicConfig: Check = ({ before, after, changes }) => {
   const broker = apacheBroker(before);
   const findings: Finding[] = [];
@@ -105,6 +112,7 @@ export const checkTopicConfig: Check = ({ before, after, changes }) => {
       if (found) findings.push({ ...found, ...about(change, field) });
     }
     findings.push(...lagFindings(change, fields, after), ...keptFindings(change, fields, after));
+    findings.push(...forgottenUnit(change, fields.get('retention.ms')));
   }
   return findings;
 };
