@@ -64,6 +64,11 @@ export function unreadable(what: string, gap: Unknown, rest: Rest = {}): Finding
   return error(code, `Cannot read ${what}: ${gap.detail}`, rest);
 }
 
+/** The way around a server that is down, for the rest of a plan. */
+export function targetHint({ why }: Unknown): string | undefined {
+  return why === 'no-answer' ? 'Until it is back, name other resources with --target to plan or apply them' : undefined;
+}
+
 /** A failure that the user can act on. It is shown as its findings, never as a stack trace. */
 export class KplanError extends Error {
   readonly findings: Finding[];

@@ -5,7 +5,7 @@ import type { Auditing } from './audit.ts';
 import type { Backend, ClusterReader } from './backend.ts';
 import type { ChangeForm } from './change-form.ts';
 import type { Check, CheckContext, Measuring } from './check.ts';
-import type { Desired } from './desired.ts';
+import type { Desired, Globs } from './desired.ts';
 import type { ApplyingHooks, PlanningHooks } from './hooks.ts';
 import type { Importing } from './inventory.ts';
 import type { Recording } from './journal/declared.ts';
@@ -55,6 +55,8 @@ export interface DiffOptions {
   readonly rebalance: boolean;
   /** Names whose secret is sent again. */
   readonly rotate: readonly string[];
+  /** What the plan is narrowed to afterwards. An error goes with the resource that it names, so each needs its own. */
+  readonly targets?: Globs;
 }
 
 export const PLAIN_DIFF: DiffOptions = { listUndeclared: false, rebalance: false, rotate: [] };

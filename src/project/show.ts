@@ -140,7 +140,8 @@ export async function questionOf(
       .map((row) => ({ ...row, about: aboutOf(row.name) }))
       .sort((left, right) => byText(left.name, right.name));
     const found = by === undefined ? listed(showable, described) : totalled(showable, described, by);
-    const none = globs ? `No ${showable.noun} matches ${name}.` : `No ${showable.plural}.`;
+    const absent = globs ? `No ${showable.noun} matches ${name}.` : `No ${showable.plural}.`;
+    const none = findings?.length ? `No ${showable.plural} could be seen.` : absent;
     return { ...found, findings, ...(rows.length === 0 && { sections: [none] }) };
   };
   return async (reader, desired) => {

@@ -1,7 +1,7 @@
 import type { ClusterReader } from '../backend.ts';
 import type { Desired, Globs } from '../desired.ts';
 import { changeKey } from '../fields.ts';
-import { error, note } from '../finding.ts';
+import { error, note, withDetail } from '../finding.ts';
 import { type Diff, type DiffOptions, PLAIN_DIFF } from '../kind.ts';
 import type { Kinds } from '../kinds.ts';
 import type { Change, Finding, LeftOut } from '../plan.ts';
@@ -13,7 +13,6 @@ import { doubtAboutDrift, revertedDrift, withCauses, withoutDrift } from './caus
 export type TakeLock = () => Promise<boolean>;
 
 export interface CompareOptions extends DiffOptions {
-  readonly targets?: Globs;
   /** The declaration before this edit. */
   readonly base?: Desired;
   /** Then `base` holds only the sound parts, which cannot tell drift by themselves. */
@@ -79,12 +78,17 @@ export function onTarget(
   );
 }
 
+const isError = ({ level }: Finding): boolean => level === 'error';
+
 function narrow(kinds: Kinds, diff: Diff, targets: Globs): Diff {
   const changes = diff.changes.filter((change) => namesOf(kinds, change).some(targets.matches));
   const leftOut = diff.changes.length - changes.length;
   const others = leftOut > 0 ? `; ${count(leftOut, 'other change is', 'other changes are')} left out` : '';
+  const findings = onTarget(kinds, diff.findings, changes, targets);
+  const errors = diff.findings.filter(isError).length - findings.filter(isError).length;
   const remark = note('targeted', `This plan covers only --target ${listOf(targets.patterns)}${others}`);
-  return { changes, findings: [...onTarget(kinds, diff.findings, changes, targets), remark] };
+  const hidden = errors > 0 ? `It leaves out ${count(errors, 'error')} about other resources` : undefined;
+  return { changes, findings: [...findings, withDetail(remark, hidden)] };
 }
 
 /** The resources that differ or could not be read, and that a part of a plan does not cover. */

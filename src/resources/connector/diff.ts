@@ -1,7 +1,7 @@
 import type { Check } from '../../core/check.ts';
 import { type Desired, inScope } from '../../core/desired.ts';
 import { about } from '../../core/fields.ts';
-import { error, unreadable, warning } from '../../core/finding.ts';
+import { error, targetHint, unreadable, warning } from '../../core/finding.ts';
 import { type Diff, type DiffOptions, PLAIN_DIFF } from '../../core/kind.ts';
 import { surely } from '../../core/known.ts';
 import type { Change, Field, Finding } from '../../core/plan.ts';
@@ -142,7 +142,14 @@ export function diff(desired: Desired, state: State, options: DiffOptions): Diff
   ];
   const findings = [...new Set(used)].flatMap((connect) => {
     const read = clusterIn(state, connect);
-    return read.known || read.why === 'offline' ? [] : [unreadable('the connectors', read)];
+    if (read.known || read.why === 'offline') return [];
+    if (seeks) return unreadable('the connectors', read);
+    if (!options.targets) return unreadable('the connectors', read, { hint: targetHint(read) });
+    return [...desired.connectors.values()]
+      .filter((wanted) => wanted.connect === connect)
+      .map(({ name, origin }) =>
+        unreadable(`connector ${name}`, read, { kind: 'connector', resource: name, ...at(origin) }),
+      );
   });
   const changes: Change[] = [];
   const renamed = new Set<string>();

@@ -50,7 +50,12 @@ function cellsOf(connector: Connector): Cells {
   return { Connect: connect, Class: plugin.replace(/^.*\./, ''), Type: type, State: state, Tasks: String(tasks) };
 }
 
+function requireWorkers({ connect }: ShowContext['reader']): void {
+  if (!connect?.size) fail('unsupported', 'Cannot read the connectors: this cluster has no `connect` under `clusters`');
+}
+
 async function describe(name: string, { read, reader, desired }: ShowContext): Promise<Part> {
+  requireWorkers(reader);
   const listed = await read({ connectors: true, topicList: true, ...declaredSecrets(desired) });
   const all = existingConnectors(listed);
   const found = all.filter((each) => each.name === name || idOf(each) === name);
@@ -128,7 +133,8 @@ export const CONNECTOR_SHOWING: Showing = {
     noun: NOUN,
     plural: 'connectors',
     describe,
-    async list(globs, { read, desired }) {
+    async list(globs, { read, reader, desired }) {
+      requireWorkers(reader);
       const state = await read({ connectors: true, ...declaredSecrets(desired) });
       const connectors = existingConnectors(state).filter(({ name }) => globs?.matches(name) ?? true);
       return {

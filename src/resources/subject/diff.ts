@@ -1,5 +1,5 @@
 import { type Desired, inScope } from '../../core/desired.ts';
-import { error, unreadable } from '../../core/finding.ts';
+import { error, targetHint, unreadable } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Diff, DiffOptions, View } from '../../core/kind.ts';
 import { assuming, type Known, known, mapKnown, UNREAD, type Unknown } from '../../core/known.ts';
@@ -136,11 +136,14 @@ class Differ {
 }
 
 /** A registry that is down is one error, and not one for each subject. */
-function gapFindings(gaps: readonly [DesiredSubject, Unknown][]): Finding[] {
+const ADD_REGISTRY =
+  'Add `registry: {url: …}` under the cluster, or keep the subject off it with `only` or `overrides`';
+
+function gapFindings(gaps: readonly [DesiredSubject, Unknown][], isNarrowed: boolean): Finding[] {
   return [...groupBy(gaps, ([, { detail }]) => detail).values()].flatMap((alike) => {
     const [{ name, origin }, gap] = alike[0] as [DesiredSubject, Unknown];
-    const hint = gap === NO_REGISTRY ? 'Add `registry: {url: …}` to its entry' : undefined;
-    if (alike.length === 1 || gap.why === 'unauthorized')
+    const hint = gap === NO_REGISTRY ? ADD_REGISTRY : isNarrowed ? undefined : targetHint(gap);
+    if (alike.length === 1 || isNarrowed || gap.why === 'unauthorized')
       return alike.map(([one]) =>
         unreadable(`subject ${one.name}`, gap, { kind: 'subject', resource: one.name, hint, ...at(one.origin) }),
       );
@@ -166,14 +169,14 @@ function undeclared(desired: Desired, state: State): Diff {
   return diff;
 }
 
-export function diff(desired: Desired, state: State, { listUndeclared }: DiffOptions): Diff {
+export function diff(desired: Desired, state: State, { listUndeclared, targets }: DiffOptions): Diff {
   const differ = new Differ(state);
   for (const subject of desired.subjects.values()) differ.add(subject);
   const { manage } = desired;
   const rest = manage.subjects && (manage.prune || listUndeclared) ? undeclared(desired, state) : undefined;
   return {
     changes: [...differ.changes.values(), ...(rest?.changes ?? [])].sort((a, b) => byText(a.name, b.name)),
-    findings: [...differ.findings, ...gapFindings(differ.gaps), ...(rest?.findings ?? [])],
+    findings: [...differ.findings, ...gapFindings(differ.gaps, targets !== undefined), ...(rest?.findings ?? [])],
   };
 }
 

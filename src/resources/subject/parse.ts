@@ -7,7 +7,7 @@ import { child, entriesOf, given, isNull, type YamlEntry, type YamlNode } from '
 import { isHere, layersOf } from '../../files/per-cluster.ts';
 import type { Reader } from '../../files/reader.ts';
 import { LEVELS, parseLevel } from './levels.ts';
-import { fullName, subjectNameProblem } from './names.ts';
+import { fullName, subjectNameProblem, topicOf } from './names.ts';
 import { SchemaFiles } from './schema-file.ts';
 import { type DeclaredReference, type DesiredSubject, SCHEMA_TYPES } from './state.ts';
 
@@ -59,7 +59,7 @@ function readSubject({ name, origin, layers, topic }: Entry, files: SchemaFiles,
   );
   const parseDeleted = (text: string): string | undefined => /^(?:true|false|permanent)$/.exec(text.toLowerCase())?.[0];
   const deleted = choice('deleted', parseDeleted, ['true', 'false', 'permanent']) ?? 'false';
-  const subject = { ...metadata, name, origin, layers, partOf: topic?.name, permanent: deleted === 'permanent' };
+  const subject = { ...metadata, name, origin, layers, partOf: topicOf(name), permanent: deleted === 'permanent' };
   if (deleted !== 'false') return { ...subject, deleted: true, references: new Map() };
 
   const level = choice('compatibility', parseLevel, LEVELS);
