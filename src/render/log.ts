@@ -13,7 +13,7 @@ import { diffText } from './text-diff.ts';
 import { changeTitle, sign } from './titles.ts';
 
 const SHORT_ID = 12;
-const NOTHING = 'The journal has no such apply.';
+const NOTHING = 'No apply was found in the journal.';
 
 const timeOf = ({ time }: LogEntry): string => `${time.slice(0, 19).replace('T', ' ')} UTC`;
 

@@ -155,7 +155,7 @@ export function abandoned(old: Desired, now: Desired): Finding[] {
       resource: principal,
       details: firstLines(acls.map((acl) => `it ${aclSentence(acl)}`).sort()),
       hint: acls.every((acl) => resourceInScope(now.manage, acl))
-        ? 'To revoke, keep the principal with `acls: []` or `deleted: true`, or the topic with `producers: []` or `consumers: []`'
+        ? 'To revoke, declare the principal with just the grants that it should keep, or with `acls: []`. For an ACL on a topic, `producers: []` or `consumers: []` will do'
         : 'An ACL outside `manage` is never removed from here: revoke it in the files that manage its resource',
     }),
   );

@@ -143,7 +143,9 @@ export function resetFields(request: Request): Outcome {
   if (refusal) return refusal;
   if (!group) {
     const message = `There is no group ${name}, and a reset never creates one`;
-    return error('unknown-group', message, placeOf(request, unknownGroupHint(name, state.groupIds, request.nearest)));
+    const hints = [unknownGroupHint(name, state.groupIds, request.nearest)];
+    if (request.desired.cluster) hints.push('If the reset is meant for another cluster, give the entry `only`');
+    return error('unknown-group', message, placeOf(request, hints.join('\n')));
   }
   const targets = targetsOf(request);
   if ('code' in targets) return targets;

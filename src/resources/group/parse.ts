@@ -57,7 +57,8 @@ function readReset(node: YamlNode, reader: Reader): ByTopic {
   const [topics, to, until] = [itemsOf(child(node, 'topics')), given(node, 'to'), given(node, 'until')];
   if (topics.length === 0 || !to || !until) {
     const lacking = topics.length === 0 ? 'topics' : to ? 'until' : 'to';
-    const hint = 'A reset names its `topics`, the position `to` move to, and `until` which day it may be made';
+    const hint =
+      'Give it `topics`, a position under `to`, and under `until` the last day on which it may be made, as YYYY-MM-DD';
     reader.report('schema', `This reset lacks \`${lacking}\``, node, hint);
     return reset;
   }

@@ -113,7 +113,9 @@ async function readTopic(name: string, context: ShowContext): Promise<{ state: S
     (await readAllTopics(context.reader.kafka)).items.map((topic) => topic.name),
   );
   fail('unknown-topic', `There is no topic ${name}`, {
-    hint: meant ? `Did you mean ${meant}?` : '"kplan show" lists the topics',
+    hint: meant
+      ? `Did you mean ${meant}?`
+      : '"kplan show" lists the topics. For another kind, write User:NAME, group:NAME, subject:NAME or connector:NAME',
   });
 }
 
