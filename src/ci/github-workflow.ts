@@ -116,7 +116,7 @@ export function githubWorkflow(checkout: Checkout): string {
   const reading = stages.flatMap((stage) => variablesOf(stage, 'READ'));
   const reviewing = [
     '# Forks and Dependabot get no secrets, so their files are compared without a cluster.',
-    "command: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' && 'plan' || 'diff' }}",
+    "command: ${{ (github.event_name == 'merge_group' || github.event.pull_request.head.repo.full_name == github.repository) && github.actor != 'dependabot[bot]' && 'plan' || 'diff' }}",
     'cluster: "*"',
     'keep-drift: true',
     'skip-blocked: true',
@@ -126,6 +126,7 @@ name: Kafka
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [${JSON.stringify(branch.replace(/[!+]/g, '\\$&'))}]
   schedule:
@@ -139,7 +140,7 @@ permissions:
 jobs:
   # A pull request can change what this job runs, so its logins must only be able to read.
   plan:
-    if: github.event_name == 'pull_request'
+    if: github.event_name == 'pull_request' || github.event_name == 'merge_group'
     runs-on: ubuntu-latest
     permissions:
       contents: read

@@ -1,7 +1,6 @@
 import type { InventoryCluster } from '../core/inventory.ts';
 import type { Conversion } from './conversion.ts';
 import type { InputField } from './field.ts';
-import { secretFromEnvironment } from './values.ts';
 
 const MECHANISMS = Object.fromEntries(
   ['plain', 'scram-sha-256', 'scram-sha-512', 'aws-msk-iam'].map((name) => [name, name]),
@@ -35,7 +34,7 @@ export function saslFrom(
   const { username, password } = login;
   return {
     mechanism,
-    username: username.text() || secretFromEnvironment([...cluster, 'username'], username.origin, report),
-    password: secretFromEnvironment([...cluster, 'password'], password.origin, report),
+    username: username.text() || report.secretFromEnvironment([...cluster, 'username'], username.origin),
+    password: report.secretFromEnvironment([...cluster, 'password'], password.origin),
   };
 }

@@ -62,7 +62,9 @@ export class Conversion {
   /** One inventory for each cluster. Several clusters are kept apart by `only`, so that none gets another's grants. */
   inventories(): Inventory[] {
     const used = this.used();
-    const named = used.filter(({ identity, target }) => identity.length > 0 || target.connection);
+    const known = used.filter(({ identity, target }) => identity.length > 0 || target.connection);
+    // Among several clusters, nothing tells which one is meant by what names none.
+    const named = known.length > 1 ? used : known;
     const names = clusterNames(named.map(({ identity }) => identity));
     const several = named.length > 1;
     const connect = connectEntries(used.map(({ target }) => target.inventory));
@@ -90,15 +92,10 @@ export class Conversion {
     }
   }
 
-  private reportClusters({ inventory, origins }: Target, names: string): void {
+  private reportClusters({ origins }: Target, names: string): void {
     const [first] = origins.values();
-    if (inventory.only === undefined) {
-      const message = `This names no cluster, so it is now declared for each of ${names}`;
-      const hint = 'Limit it with "only", or convert each cluster’s files separately';
-      for (const origin of origins.values()) this.report.ownsMore(origin, message, hint);
-    } else if (first) {
-      const message = `The files are for several clusters, kept apart by "only": ${names}`;
-      this.report.ownsLess(first, message, 'Give each its address under "clusters", and choose one with --cluster');
-    }
+    const message = `The files are for several clusters, kept apart by "only": ${names}`;
+    const hint = 'Give each its address under "clusters", and choose one with --cluster';
+    this.report.ownsLess(first as Origin, message, hint);
   }
 }

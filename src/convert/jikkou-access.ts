@@ -6,7 +6,7 @@ import { type AclRule, operationFrom, resourceFrom, rulesFrom } from './acls.ts'
 import type { InputField } from './field.ts';
 import type { ConvertReport } from './report.ts';
 import type { Target } from './target.ts';
-import { quotaValues, secretFromEnvironment } from './values.ts';
+import { quotaValues } from './values.ts';
 
 /** Jikkou matches these against the live topics, which files alone cannot tell. */
 function isRegex(acl: InputField): boolean {
@@ -37,6 +37,14 @@ export function grantAcls(
   report: ConvertReport,
 ): void {
   const name = principal.required();
+  const isDeny = (acl: InputField): boolean => acl.get('type').text()?.trim().toUpperCase() === 'DENY';
+  const deny = acls.find((acl) => isRegex(acl) && isDeny(acl));
+  if (deny) {
+    for (const acl of acls) acl.dismiss();
+    const message = `A deny of ${name} matches topics by a regular expression. Its other ACLs would allow too much without it, so all were left out`;
+    report.leftOut(deny.origin, message, 'Write the deny as a prefix, or take this principal from "kplan import"');
+    return;
+  }
   const rules = acls.flatMap((acl) => {
     if (!isRegex(acl)) return rulesOf(acl);
     report.discard(
@@ -84,7 +92,7 @@ export function readUser(user: InputField, spec: InputField, target: Target, rep
         .get('type')
         .choice<ScramMechanism>({ 'scram-sha-256': 'scram-sha-256', 'scram-sha-512': 'scram-sha-512' }),
       iterations: login.get('iterations').integer(1),
-      password: secretFromEnvironment(['user', name, 'password'], login.get('password').origin, report),
+      password: report.secretFromEnvironment(['user', name, 'password'], login.get('password').origin),
     }));
   if (scram.length > 0) target.setCredentials(`User:${name}`, scram, user.origin);
 }

@@ -16,31 +16,29 @@ import {
   configValue,
   notesFrom,
   reportKeptOverrides,
-  secretFromEnvironment,
   topicConfig,
   withValues,
 } from './values.ts';
 
 /** Nobody sets this many keys by hand. An export lists them all, inherited ones too. */
 const EXPORTED_KEYS = 20;
-const KAFKA_3_DEFAULTS = new Map([['message.timestamp.after.max.ms', '9223372036854775807']]);
-const IMPORT_HINT =
-  'If the brokers have defaults of their own, use "kplan import": it can tell overrides from inherited values';
+const IMPORT_HINT = 'To declare only the real overrides, run "kplan import": it can tell them from inherited values';
 
-function isInherited(key: string, value: string): boolean {
+/** A value at Kafka's built-in default may still override the brokers' own, so few can be left out of an export. */
+function isNeedless(key: string, value: string): boolean {
   // This one follows the broker's release, whatever it says.
   if (key === 'message.format.version') return true;
-  const defaults = [TOPIC_CONFIGS.get(key)?.default, KAFKA_3_DEFAULTS.get(key)];
-  return defaults.some((builtIn) => builtIn !== undefined && sameValue(key, builtIn, value));
+  const { default: builtIn, brokerKey, removedIn } = TOPIC_CONFIGS.get(key) ?? {};
+  return builtIn !== undefined && sameValue(key, builtIn, value) && (!brokerKey || removedIn !== undefined);
 }
 
 function readTopic(metadata: InputField, spec: InputField, target: Target, report: ConvertReport): void {
   const configs = spec.get('configs');
   const config = topicConfig(configFields(configs), report);
   if (config.size >= EXPORTED_KEYS) {
-    for (const [key, value] of config) if (isInherited(key, value)) config.delete(key);
-    const message = 'These configs look like an export, so those at Kafka’s built-in default were left out';
-    report.leftOut(configs.origin, message, IMPORT_HINT);
+    for (const [key, value] of config) if (isNeedless(key, value)) config.delete(key);
+    const message = 'These configs look like an export, so the first apply will turn inherited values into overrides';
+    report.ownsMore(configs.origin, message, IMPORT_HINT);
   }
   const assignments = spec.get('assignments');
   const topic = {
@@ -98,7 +96,7 @@ function readBroker(broker: number | 'default', spec: InputField, target: Target
   }
   const config = new Map<string, string | SecretRef>();
   for (const [key, field] of withValues(configFields(configs), report)) {
-    const secret = isSecretConfig(key) && secretFromEnvironment(['broker', String(broker), key], field.origin, report);
+    const secret = isSecretConfig(key) && report.secretFromEnvironment(['broker', String(broker), key], field.origin);
     config.set(key, secret || configValue('broker', key, field));
   }
   target.setBrokerConfig(broker, config, spec.origin);

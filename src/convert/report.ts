@@ -1,3 +1,4 @@
+import type { SecretRef } from '../core/desired.ts';
 import { KplanError } from '../core/finding.ts';
 import { listAt, valueAt } from '../core/group-by.ts';
 import type { Finding } from '../core/plan.ts';
@@ -19,6 +20,7 @@ function otherPlaces(origins: readonly Origin[]): string[] {
 export class ConvertReport {
   readonly errors: Finding[] = [];
   private readonly remarks = new Map<string, { finding: Finding; origins: Set<Origin> }>();
+  private readonly variables = new Map<string, Map<string, string>>();
 
   /** Keeps a fault in one resource from hiding those in the next. */
   attemptEach<Item, Result>(items: Iterable<Item>, read: (item: Item) => Result | Result[]): Result[] {
@@ -58,7 +60,17 @@ export class ConvertReport {
     this.remark({ code: 'deletion', level: 'warning', message, hint }, origin);
   }
 
-  remark(finding: Finding, origin: Origin): void {
+  /** Stands in for a password, which is never copied. Different `words` never get the same variable. */
+  secretFromEnvironment(words: readonly string[], origin: Origin): SecretRef {
+    const stem = ['KAFKA', ...words].join('_').replace(/\W+/g, '_').toUpperCase();
+    const takers = valueAt(this.variables, stem, () => new Map());
+    const name = valueAt(takers, JSON.stringify(words), () => (takers.size > 0 ? `${stem}_${takers.size + 1}` : stem));
+    const message = `No secret is copied: the converted files read this one from the environment variable ${name}`;
+    this.remark({ code: 'secret', level: 'warning', message, hint: `Set ${name} where kplan and kapply run` }, origin);
+    return { secret: `\${env:${name}}` };
+  }
+
+  private remark(finding: Finding, origin: Origin): void {
     valueAt(this.remarks, finding.message, () => ({ finding, origins: new Set<Origin>() })).origins.add(origin);
   }
 

@@ -1,4 +1,3 @@
-import type { SecretRef } from '../core/desired.ts';
 import { fail } from '../core/finding.ts';
 import type { Notes } from '../core/ownership.ts';
 import { at, type Origin } from '../core/source.ts';
@@ -49,14 +48,6 @@ export function topicConfig(
       );
   }
   return config;
-}
-
-/** Stands in for a password, which is never copied. */
-export function secretFromEnvironment(words: readonly string[], origin: Origin, report: ConvertReport): SecretRef {
-  const name = ['KAFKA', ...words].join('_').replace(/\W+/g, '_').toUpperCase();
-  const message = `No secret is copied: the converted files read this one from the environment variable ${name}`;
-  report.remark({ code: 'secret', level: 'warning', message, hint: `Set ${name} where kplan and kapply run` }, origin);
-  return { secret: `\${env:${name}}` };
 }
 
 /** These steer the other tool, and say nothing of the resource. */

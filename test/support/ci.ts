@@ -86,15 +86,21 @@ interface ActionRun {
   /** Makes it a run for pull request 7; otherwise it is a push to main. */
   pull?: { base: string; merge?: string };
   /** The commit that the push started from. */
+  /** The commit that an entry of a merge queue is built on. */
+  queuedOn?: string;
   before?: string;
   /** The step's variables, which win over the runner's. */
   env?: Record<string, string>;
 }
 
 /** Runs the steps of action.yml as the runner does: expressions are pasted into the text, and bash runs the result. */
-export async function runAction({ cwd, api, inputs, pull, before, env: given }: ActionRun) {
+export async function runAction({ cwd, api, inputs, pull, queuedOn, before, env: given }: ActionRun) {
   const action = parse(readFileSync(join(ROOT, 'action.yml'), 'utf8'));
-  const event = JSON.stringify(pull ? { pull_request: { number: 7, base: { sha: pull.base } } } : { before });
+  const event = JSON.stringify({
+    pull_request: pull && { number: 7, base: { sha: pull.base } },
+    merge_group: queuedOn && { base_sha: queuedOn },
+    before,
+  });
   const temp = tempFolder({ event, output: '', summary: '' });
   const expand = (template: string) =>
     template

@@ -14,8 +14,8 @@ type Values = Record<string, string>;
 type Repository = ReturnType<typeof gitRepository>;
 
 export interface Trigger {
-  /** A request is from the branch `edit` into `main`. The others are on the tip of `main`. */
-  event: 'request' | 'push' | 'hand' | 'schedule';
+  /** A request is from the branch `edit` into `main`, and `queue` is one in GitHub's merge queue. The others are on the tip of `main`. */
+  event: 'request' | 'queue' | 'push' | 'hand' | 'schedule';
   from?: 'fork' | 'dependabot';
   /** Gets the environment and the jobs so far. The apply starts when it resolves. */
   approve?(environment: string, jobs: Run['jobs']): unknown;
@@ -75,15 +75,19 @@ export async function github(repository: Repository, settings: Settings) {
 
   async function run({ event, from, approve }: Trigger): Promise<Run> {
     const [tip, before] = git('rev-parse', 'main', 'main~1').split('\n');
-    const sha = event === 'request' ? mergeCommit() : tip;
+    const sha = event === 'request' || event === 'queue' ? mergeCommit() : tip;
+    const names = { request: 'pull_request', queue: 'merge_group', push: 'push', hand: 'workflow_dispatch' };
+    const refs = { request: 'refs/pull/7/merge', queue: 'refs/heads/gh-readonly-queue/main/pr-7' };
+    const head = { repo: { full_name: from === 'fork' ? 'other/kafka' : 'team/kafka' } };
     const context = {
-      event_name: { request: 'pull_request', push: 'push', hand: 'workflow_dispatch', schedule: 'schedule' }[event],
-      ref: event === 'request' ? 'refs/pull/7/merge' : 'refs/heads/main',
+      event_name: names[event] ?? event,
+      ref: refs[event] ?? 'refs/heads/main',
       repository: 'team/kafka',
       actor: from === 'dependabot' ? 'dependabot[bot]' : 'ada',
-      event: { pull_request: { head: { repo: { full_name: from === 'fork' ? 'other/kafka' : 'team/kafka' } } } },
+      event: event === 'request' ? { pull_request: { head } } : {},
     };
     const workflow = parse(git('show', `${sha}:.github/workflows/kafka.yml`));
+    if (!(context.event_name in workflow.on)) return finished({});
     const artifacts = new Map<string, string>();
     const ended: Record<string, { result: string; outputs?: Values; isClean: boolean }> = {};
     const jobs: Run['jobs'] = {};
@@ -126,6 +130,7 @@ export async function github(repository: Repository, settings: Settings) {
             api: forge.url,
             inputs,
             pull: event === 'request' ? { base: tip, merge: sha } : undefined,
+            queuedOn: event === 'queue' ? tip : undefined,
             before: event === 'push' ? before : undefined,
             env: { GITHUB_REF: context.ref, GITHUB_ACTOR: context.actor, ...expand(step.env, scope) },
           });

@@ -133,6 +133,24 @@ describe('Jikkou', () => {
     expect([yaml, said]).toEqual(['topics:\n  a: {}\n', ['not-converted 9']]);
   });
 
+  test('an allow is not converted without the deny that narrows it', () => {
+    const allow = '{resource: {type: topic, pattern: "*"}, operations: [READ]}';
+    const deny = '{type: DENY, resource: {type: topic, pattern: "pii.*", patternType: MATCH}, operations: [READ]}';
+    const { yaml, said } = run(
+      jikkou('KafkaTopic', '{name: a}', '{}') +
+        jikkou('KafkaPrincipalAuthorization', '{name: "User:x"}', `{acls: [${allow}, ${deny}]}`),
+    );
+    expect([yaml, said]).toEqual(['topics:\n  a: {}\n', ['not-converted 9']]);
+  });
+
+  test('users whose names differ only in punctuation do not share a password', () => {
+    const user = (name: string) => jikkou('KafkaUser', `{name: ${name}}`, '{authentications: [{type: scram-sha-512}]}');
+    expect(run(user('a.b') + user('a-b')).yaml.match(/KAFKA\w+/g)).toEqual([
+      'KAFKA_USER_A_B_PASSWORD_2',
+      'KAFKA_USER_A_B_PASSWORD',
+    ]);
+  });
+
   test('a mis-indented config is reported at its line', () => {
     const { findings } = run(jikkou('KafkaTopic', '{name: a}', '\n  configs:\n  cleanup.policy: compact'));
     expect(findings).toMatchObject([
@@ -206,11 +224,11 @@ spec:
     expect(said).toEqual(['not-converted 4', 'ownership 1']);
   });
 
-  test('a kdef export does not pin the defaults that it spells out', () => {
+  test('a kdef export keeps each value that the brokers’ defaults could replace', () => {
     const defaults = [...TOPIC_CONFIGS].flatMap(([key, entry]) =>
       entry.default === undefined ? [] : [[key, entry.default]],
     );
-    const configs = { ...Object.fromEntries(defaults), 'retention.ms': '1000', 'message.format.version': '2.8-IV1' };
+    const configs = { ...Object.fromEntries(defaults), 'message.format.version': '2.8-IV1' };
     const definition = {
       apiVersion: 'v1',
       kind: 'topic',
@@ -218,7 +236,9 @@ spec:
       spec: { configs, deleteUndefinedConfigs: true },
     };
     const { yaml, said } = run(JSON.stringify([{ id: 'a', definition }]));
-    expect([yaml, said]).toEqual(['topics:\n  a:\n    config:\n      retention.ms: 1s\n', ['not-converted 1']]);
+    expect(said).toEqual(['ownership 1']);
+    expect(yaml).toMatch(/cleanup.policy: delete\n.*min.insync.replicas: 1\n.*retention.ms: 7d\n/s);
+    expect(yaml).not.toMatch(/throttled|format.version|downconversion|remote.storage/);
   });
 });
 
@@ -315,4 +335,12 @@ test.skipIf(!existsSync(CORPUS))('real files convert to valid YAML with all thei
       expect([findings.filter(({ level }) => level === 'error'), checked?.topics], file).toEqual([[], Number(topics)]);
     }
   }
+});
+
+test('among several clusters, what names none reaches none of them', async () => {
+  const acls = '{authorization: {acls: [{resource: {type: topic, name: t}, operations: [Read]}]}}';
+  const topic = (cluster: string) => strimzi('KafkaTopic', `{name: t, labels: {strimzi.io/cluster: ${cluster}}}`, '{}');
+  const { yaml } = run(topic('dev') + topic('prod') + strimzi('KafkaUser', '{name: u}', acls));
+  expect((await grants(yaml, 'prod')) ?? []).toEqual([]);
+  expect(await grants(yaml, 'default')).toEqual(['User:u allow Read topic t *']);
 });

@@ -27,6 +27,17 @@ test.each(['fork', 'dependabot'] as const)('GitHub compares the files of a reque
   });
 });
 
+test('GitHub reports the check in a merge queue, against the commit before it, and applies nothing', async () => {
+  const { run, forge } = await github(await request('github', 3), NOTHING);
+  expect((await run({ event: 'queue', from: 'dependabot' })).jobs).toEqual({
+    plan: { passed: false, log: expect.stringContaining('partition-decrease') },
+  });
+  expect((await run({ event: 'queue' })).jobs).toEqual({
+    plan: { passed: false, log: expect.stringContaining('2 clusters: 2 failed') },
+  });
+  expect(forge.comments).toEqual([]);
+});
+
 test.each(['request', 'branch'] as const)('GitLab reports on a fork in a %s pipeline', async (pipelines) => {
   const { run } = await gitlab(await request('gitlab', 3), NOTHING, pipelines);
   const { plan } = (await run({ event: 'request', from: 'fork' })).jobs;

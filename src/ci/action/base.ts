@@ -22,11 +22,14 @@ function obtain(commit: string): boolean {
 }
 
 /** The commit before this edit. */
-export function findBase(inputs: Inputs, { pull_request: pull, before }: Event): string | undefined {
+export function findBase(
+  inputs: Inputs,
+  { pull_request: pull, merge_group: queued, before }: Event,
+): string | undefined {
   if (inputs.command === 'drift') return undefined;
   if (inputs.base !== undefined) return inputs.base;
-  if (pull) {
-    const base = pullRequestBase(pull);
+  const base = pull ? pullRequestBase(pull) : queued?.base_sha;
+  if (base !== undefined) {
     // If this fails, kplan says how to fetch the commit.
     obtain(base);
     return base;

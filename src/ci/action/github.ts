@@ -9,6 +9,7 @@ export interface PullRequest {
 /** What started this run. `before` is the commit that a push started from. */
 export interface Event {
   readonly pull_request?: PullRequest;
+  readonly merge_group?: { readonly base_sha: string };
   readonly before?: string;
 }
 
