@@ -10,6 +10,7 @@ import { fail, KplanError } from '../core/finding.ts';
 import { refuses } from '../core/plan.ts';
 import { listOf } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
+import { DEFAULT_PATHS } from '../files/sources.ts';
 import { printable } from '../render/printable.ts';
 import type { SharedFlags } from './flags.ts';
 import { printResult, requireTextOrJson } from './output.ts';
@@ -21,8 +22,6 @@ export interface InitFlags extends SharedFlags {
   readonly ci: 'github' | 'gitlab' | 'none';
   readonly repository?: string;
 }
-
-const DECLARATIONS = ['kafka.yaml', 'kafka.yml', 'kafka'];
 
 const SERVICES = {
   github: {
@@ -94,8 +93,8 @@ function create(path: string, content: string, outcome: Outcome): boolean {
 }
 
 function createStarter(outcome: Outcome): void {
-  // A new kafka.yaml would hide an existing kafka/ folder from every command.
-  const existing = DECLARATIONS.find((path) => existsSync(path));
+  // A new kafka.yaml would hide the existing files from every command.
+  const existing = DEFAULT_PATHS.find((path) => existsSync(path));
   if (existing) keep(existing, outcome);
   else create('kafka.yaml', STARTER, outcome);
   create(SCHEMA_COPY, `${JSON.stringify(schema, null, 2)}\n`, outcome);

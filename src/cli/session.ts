@@ -23,9 +23,6 @@ async function stdin(): Promise<Uint8Array> {
 }
 
 export function readPaths(paths: readonly string[]): Promise<SourceText[]> {
-  if (paths.length === 0 && DEFAULT_PATHS.every((path) => existsSync(path))) {
-    say('Reading kafka.yaml and not kafka/. To read both, name both');
-  }
   return readSources(paths, { cwd: process.cwd(), stdin });
 }
 

@@ -22,7 +22,7 @@ export interface SourceOptions {
 }
 
 /** The first of these that exists is read when no path is given. */
-export const DEFAULT_PATHS: readonly string[] = ['kafka.yaml', 'kafka'];
+export const DEFAULT_PATHS: readonly string[] = ['kafka.yaml', 'kafka', 'kafka.yml'];
 const STDIN_NAME = '<stdin>';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
@@ -95,7 +95,18 @@ class SourceCollector {
   }
 }
 
+export function holdsYaml(folder: string): boolean {
+  const isFolder = statSync(folder, { throwIfNoEntry: false })?.isDirectory() === true;
+  return isFolder && readdirSync(folder, { recursive: true, encoding: 'utf8' }).some(isYamlFile);
+}
+
 function defaultPath(cwd: string): string {
+  // To read either alone would leave the other's edits unapplied, and make its resources look undeclared.
+  if (existsSync(resolve(cwd, 'kafka.yaml')) && holdsYaml(resolve(cwd, 'kafka'))) {
+    fail('input', 'There is both a kafka.yaml and a kafka/ folder with YAML files here', {
+      hint: 'Move kafka.yaml into the folder, or name the paths to read',
+    });
+  }
   return (
     DEFAULT_PATHS.find((path) => existsSync(resolve(cwd, path))) ??
     fail('input', 'There is no kafka.yaml and no kafka/ folder here', {

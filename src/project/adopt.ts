@@ -1,6 +1,7 @@
 import { contextOf } from '../core/check.ts';
 import type { Desired } from '../core/desired.ts';
 import { warning } from '../core/finding.ts';
+import { groupBy, listAt, valueAt } from '../core/group-by.ts';
 import { PLAIN_DIFF } from '../core/kind.ts';
 import { type Change, type Field, type Finding, type Plan, refuses } from '../core/plan.ts';
 import type { State } from '../core/state.ts';
@@ -60,24 +61,26 @@ class Adopter {
   /** By `identityOf`. */
   readonly obstacles = new Map<string, Obstacle>();
   private readonly request: AdoptRequest;
+  /** The other clusters that its edits are for. It may write into the entries that it shares with them. */
+  private readonly others: readonly Adopter[];
 
-  constructor(request: AdoptRequest) {
+  constructor(request: AdoptRequest, others: readonly Adopter[] = []) {
     this.request = request;
+    this.others = others;
   }
 
-  async read(declaration: Declaration): Promise<Reading> {
+  async read(declaration: Declaration, companions?: CompanionEdits): Promise<Reading> {
     const { desired, findings } = await resolve(declaration, this.request);
     const diff = KINDS.diff(desired, this.request.state, { ...PLAIN_DIFF, listUndeclared: true });
     const all = [...declaration.findings, ...findings, ...diff.findings];
     const errors = all.filter(({ level }) => level === 'error');
-    return { declaration, desired, changes: diff.changes, errors };
+    return { declaration, desired, changes: diff.changes, errors, companions };
   }
 
   /** Adopts as many of the subjects as read back soundly, and of one that does not, as many of its fields. */
   async adopt(start: Reading, subjects: readonly string[], halvings = HALVINGS): Promise<Reading> {
     const wanted = new Set(subjects);
-    const end = await this.rewrite(start, wanted);
-    const flaw = flawOf(start, end);
+    const { end, flaw } = await this.attempt(start, wanted);
     if (!flaw) return end;
     if (subjects.length > 1 && halvings > 0) {
       const middle = subjects.length >> 1;
@@ -90,6 +93,17 @@ class Adopter {
     return subjects.length === 1 && fields.length > 1 ? this.adopt(start, fields) : start;
   }
 
+  /** Makes the edits, and then the overrides that the other clusters need beside them. */
+  private async attempt(start: Reading, wanted: ReadonlySet<string>): Promise<{ end: Reading; flaw?: Obstacle }> {
+    let end = await this.rewrite(start, wanted);
+    let flaw = flawOf(start, end);
+    for (const other of this.others) {
+      end = await other.rewrite(await other.read(end.declaration, end.companions), wanted);
+      flaw ??= flawOf(await other.read(start.declaration), end);
+    }
+    return { end: this.others.length > 0 ? await this.read(end.declaration, end.companions) : end, flaw };
+  }
+
   private async rewrite(start: Reading, subjects: ReadonlySet<string>): Promise<Reading> {
     let reading = start;
     for (let round = 0; round < ROUNDS && newError(start, reading) === undefined; round++) {
@@ -98,7 +112,11 @@ class Adopter {
       const adoption: Adoption = {
         editor,
         files: new CompanionEdits(reading.declaration, reading.companions),
-        sharing: new Sharing(reading.desired.cluster?.name, clusters),
+        sharing: new Sharing(
+          reading.desired.cluster?.name,
+          clusters,
+          this.others.map(({ request }) => request.cluster as string),
+        ),
         desired: reading.desired,
         state: this.request.state,
         leave: (change, obstacle) => obstacle && this.obstacles.set(identityOf(change), obstacle),
@@ -113,7 +131,7 @@ class Adopter {
         companions: companions.open,
         text: byName.get(source.name) ?? source.text,
       }));
-      reading = { ...(await this.read(parseDeclaration(edited))), companions };
+      reading = await this.read(parseDeclaration(edited), companions);
     }
     return reading;
   }
@@ -137,7 +155,7 @@ function flawOf(start: Reading, end: Reading): Obstacle | undefined {
 function notAdopted(change: Change, { reason, hint }: Obstacle): Finding {
   const { kind, name: resource, source, sentence, action, fields } = change;
   const left =
-    sentence ?? (action === 'update' ? listOf(fields.map(({ path }) => path.replace(/^config\./, ''))) : 'it');
+    sentence ?? (action === 'update' ? listOf(fields.map(({ path }) => KINDS.of(change).wording.field(path))) : 'it');
   return warning('not-adopted', `Did not adopt ${left}: ${reason}`, { kind, resource, hint, source });
 }
 
@@ -152,12 +170,60 @@ function newRefusals(start: Reading, end: Reading, before: State): Finding[] {
     .map((finding) => ({ ...finding, level: 'warning', message: `The next plan will be refused: ${finding.message}` }));
 }
 
+/** Each part of a change, with what another cluster must have to share its edit. A name may hold a variable, so its line counts. */
+function liveValuesOf(change: Change): { part: string; value: string }[] {
+  const { kind, action, name, source, fields } = change;
+  if (action !== 'update') return [{ part: subjectOf(change), value: identityOf(change) }];
+  return fields.map(({ path, before }) => ({
+    part: `${identityOf(change)} ${path}`,
+    value: JSON.stringify([kind, source ?? name, path, before]),
+  }));
+}
+
+/** What several clusters can adopt in one edit: the drift that all of them have, and undeclared resources that some have. */
+function sharedDrift(requests: readonly AdoptRequest[]): { sharers: AdoptRequest[]; wanted: string[] }[] {
+  const holders = new Map<string, AdoptRequest[]>();
+  for (const request of requests.length > 1 ? requests : [])
+    for (const { value } of request.plan.changes.flatMap(liveValuesOf)) listAt(holders, value).push(request);
+  const sharersOf = (value: string): AdoptRequest[] => [...new Set(holders.get(value))];
+  const keyOf = (value: string): string => JSON.stringify(sharersOf(value).map(({ cluster }) => cluster));
+  const shared = new Map<string, { sharers: AdoptRequest[]; wanted: string[] }>();
+  for (const request of requests) {
+    for (const [subject, changes] of groupBy(request.plan.changes, subjectOf)) {
+      const values = changes.flatMap(liveValuesOf);
+      // A whole subject takes all its changes along, so the same clusters must have each.
+      const isUniform = new Set(values.map(({ value }) => keyOf(value))).size === 1;
+      const fewest = changes.every(({ undeclared }) => undeclared) ? 2 : requests.length;
+      for (const { part, value } of values) {
+        const sharers = sharersOf(value);
+        if (sharers[0] !== request || sharers.length < fewest || (part === subject && !isUniform)) continue;
+        valueAt(shared, keyOf(value), () => ({ sharers, wanted: [] })).wanted.push(part);
+      }
+    }
+  }
+  return [...shared.values()];
+}
+
 /**
  * Writes the live values of each cluster in turn into the files, which all requests share. Each plan comes back with its
  * patch, which builds on those before it, and a finding for each thing left.
  */
 export async function adoptDrift(requests: readonly AdoptRequest[]): Promise<Plan[]> {
   let { declaration } = requests[0] as AdoptRequest;
+  const save = (end: Reading): string => {
+    const { patch } = saveEdits(declaration, end.declaration);
+    declaration = end.declaration;
+    return patch + (end.companions?.save() ?? '');
+  };
+  let sharedPatch = '';
+  for (const { sharers, wanted } of sharedDrift(requests)) {
+    const [first, ...others] = sharers as [AdoptRequest, ...AdoptRequest[]];
+    const adopter = new Adopter(
+      first,
+      others.map((other) => new Adopter(other)),
+    );
+    sharedPatch += save(await adopter.adopt(await adopter.read(declaration), [...new Set(wanted)]));
+  }
   const plans: Plan[] = [];
   for (const request of requests) {
     const { plan } = request;
@@ -165,12 +231,12 @@ export async function adoptDrift(requests: readonly AdoptRequest[]): Promise<Pla
     const subjects = new Set(plan.changes.map(subjectOf));
     const start = await adopter.read(declaration);
     const end = await adopter.adopt(start, [...subjects]);
-    const patch = saveEdits(declaration, end.declaration).patch + (end.companions?.save() ?? '');
-    declaration = end.declaration;
+    const patch = (plans.length === 0 ? sharedPatch : '') + save(end);
+    const original = sharedPatch ? await adopter.read(request.declaration) : start;
     const left = end.changes
       .filter((change) => subjects.has(subjectOf(change)))
       .map((change) => notAdopted(change, adopter.obstacles.get(identityOf(change)) ?? UNSETTLED));
-    const findings = [...plan.findings, ...left, ...newRefusals(start, end, request.state)];
+    const findings = [...plan.findings, ...left, ...newRefusals(original, end, request.state)];
     plans.push({ ...plan, findings, patch });
   }
   return plans;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
 import { known } from '../../src/core/known.ts';
 import { adoptDrift } from '../../src/project/adopt.ts';
 import { writeRecord } from '../../src/resources/topic/replicas/move-record.ts';
@@ -48,5 +49,56 @@ it('adopts the other fields of a topic when one would put the files in error', a
   expect(await adopt(file('1s'), 'topics: {a: {partitions: 2, config: {flush.ms: 2s}}}')).toMatchObject({
     text: file('2s'),
     left: [expect.stringContaining('Did not adopt partitions')],
+  });
+});
+
+describe('from several clusters', () => {
+  const CLUSTERS = 'clusters: {dev: {vars: {env: dev}}, prod: {vars: {env: prod}}}\n';
+
+  async function adoptBoth(text: string, dev: string, prod: string, clusters = CLUSTERS) {
+    const cwd = tempFolder({ 'kafka.yaml': clusters + text });
+    const drifts = async () => [
+      await driftIn(cwd, await clusterLike(dev), 'dev'),
+      await driftIn(cwd, await clusterLike(prod), 'prod'),
+    ];
+    const plans = await adoptDrift(await drifts());
+    const written = readFileSync(join(cwd, 'kafka.yaml'), 'utf8');
+    expect(plans.flatMap(({ findings }) => findings)).toEqual([]);
+    expect((await drifts()).flatMap(({ plan }) => plan.changes)).toEqual([]);
+    expect(plans[0].patch).not.toBe('');
+    return parse(written.slice(clusters.length));
+  }
+
+  const topic = (name: string, flush: string, segment: string) =>
+    `topics: {"${name}": {config: {flush.ms: ${flush}, segment.ms: ${segment}}}}`;
+
+  it('writes once what all agree on, and the rest as overrides', async () => {
+    const live = [topic('dev.a', '2s', '2h'), topic('prod.a', '2s', '3h')] as const;
+    expect((await adoptBoth(topic('${env}.a', '1s', '1h'), ...live)).topics['${env}.a']).toEqual({
+      config: { 'flush.ms': '2s', 'segment.ms': '1h' },
+      overrides: { dev: { config: { 'segment.ms': '2h' } }, prod: { config: { 'segment.ms': '3h' } } },
+    });
+  });
+
+  it('changes nothing for a cluster that was not asked', async () => {
+    const live = topic('a', '2s', '1h');
+    const { topics } = await adoptBoth(topic('a', '1s', '1h'), live, live, 'clusters: {dev: , prod: , stage: }\n');
+    expect(topics.a.config['flush.ms']).toBe('1s');
+  });
+
+  it.each([
+    [CLUSTERS, {}],
+    ['clusters: {dev: , prod: , stage: }\n', { only: ['dev', 'prod'] }],
+  ])('declares a new topic once, for the clusters that have it: %s', async (clusters, only) => {
+    const live = (partitions: number) => `topics: {a: {partitions: ${partitions}, config: {flush.ms: 1s}}}`;
+    expect((await adoptBoth('manage: {topics: ["*"]}\n', live(2), live(6), clusters)).topics).toEqual({
+      a: { ...only, partitions: 2, config: { 'flush.ms': '1s' }, overrides: { prod: { partitions: 6 } } },
+    });
+  });
+
+  it('removes a grant that all have lost, and adds one that all have gained', async () => {
+    const grants = (topics: string) => `principals: {"User:a": {produces: [${topics}]}}`;
+    const { principals } = await adoptBoth(grants('x, y'), grants('x, z'), grants('x, z'));
+    expect(principals).toEqual({ 'User:a': { produces: ['x', 'z'] } });
   });
 });

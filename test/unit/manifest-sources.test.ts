@@ -13,7 +13,9 @@ const names = async (paths: string[], cwd: string) =>
 
 describe('paths', () => {
   it('default to kafka.yaml, else kafka/', async () => {
-    expect(await names([], tempFolder({ 'kafka.yaml': '', 'kafka/a.yaml': '' }))).toEqual(['kafka.yaml']);
+    await expect(names([], tempFolder({ 'kafka.yaml': '', 'kafka/a.yaml': '' }))).rejects.toThrow('both a kafka.yaml');
+    expect(await names([], tempFolder({ 'kafka.yaml': '', 'kafka/README': '' }))).toEqual(['kafka.yaml']);
+    expect(await names([], tempFolder({ 'kafka.yml': '' }))).toEqual(['kafka.yml']);
     expect(await names([], tempFolder({ 'kafka/a.yaml': '' }))).toEqual(['kafka/a.yaml']);
   });
 

@@ -28,8 +28,11 @@ const OTHER_CLUSTERS: Obstacle = {
 export class Sharing {
   readonly cluster: string | undefined;
   private readonly clusters: readonly string[];
+  /** This cluster, and the others that an edit is meant for. */
+  private readonly meant: readonly string[];
 
-  constructor(cluster: string | undefined, clusters: readonly string[]) {
+  constructor(cluster: string | undefined, clusters: readonly string[], others: readonly string[]) {
+    this.meant = [cluster ?? '', ...others];
     this.cluster = cluster;
     this.clusters = clusters;
   }
@@ -41,7 +44,7 @@ export class Sharing {
 
   /** What a new entry in this document needs as its `only`, if anything. */
   onlyFor(document: YamlDocument): string[] | undefined {
-    return this.cluster !== undefined && this.reachesOthers({ document, path: [] }) ? [this.cluster] : undefined;
+    return this.cluster !== undefined && this.reachesOthers({ document, path: [] }) ? [...this.meant] : undefined;
   }
 
   obstacle(location: YamlLocation): Obstacle | undefined {
@@ -80,8 +83,10 @@ export class Sharing {
   }
 
   private reachesOthers(location: YamlLocation): boolean {
+    const isMeant = (names: readonly string[] | undefined): boolean =>
+      names?.every((name) => this.meant.includes(name)) === true;
     const [document, , entry] = nodesTo(location);
-    return this.clusters.length > 1 && ![document, entry].some((node) => this.onlyOf(node)?.join() === this.cluster);
+    return !isMeant(this.clusters) && ![document, entry].some((node) => isMeant(this.onlyOf(node)));
   }
 }
 

@@ -1,4 +1,3 @@
-import { existsSync, readdirSync } from 'node:fs';
 import type { CheckContext } from '../../core/check.ts';
 import type { Desired } from '../../core/desired.ts';
 import { error } from '../../core/finding.ts';
@@ -8,7 +7,7 @@ import type { Declared, UsedProfile } from '../../core/ownership.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import { at, type Origin } from '../../core/source.ts';
 import { count, listOf } from '../../core/words.ts';
-import { isYamlFile } from '../../files/sources.ts';
+import { holdsYaml } from '../../files/sources.ts';
 import type { Teams } from './teams.ts';
 
 function judgeKind(teams: Teams, { name: kind, ownership, wording }: Kind, desired: Desired): Finding[] {
@@ -50,10 +49,6 @@ function judgeKind(teams: Teams, { name: kind, ownership, wording }: Kind, desir
 /** What teams' files declare, delete and grant, and where their profiles reach. */
 export function judgeEntries(teams: Teams, { kinds, desired }: CheckContext): Finding[] {
   return desired ? kinds.all.flatMap((kind) => judgeKind(teams, kind, desired)) : [];
-}
-
-function holdsYaml(folder: string): boolean {
-  return existsSync(folder) && readdirSync(folder, { recursive: true, encoding: 'utf8' }).some(isYamlFile);
 }
 
 /** A run on some folders cannot take what the others may declare for undeclared. */
