@@ -1,7 +1,7 @@
 import type { ClusterReader } from './backend.ts';
 import type { Desired } from './desired.ts';
 import type { Kinds } from './kinds.ts';
-import type { Change, Finding, ResourceRef } from './plan.ts';
+import type { AppliedFiles, Change, Finding, ResourceRef } from './plan.ts';
 import type { State } from './state.ts';
 
 export interface CheckContext {
@@ -18,6 +18,8 @@ export interface CheckContext {
   readonly base?: Desired;
   /** What was protected when a saved plan was made. */
   readonly stillProtected?: readonly ResourceRef[];
+  /** What the files of a saved plan declared, as the journal would record it. */
+  readonly savedDeclarations?: AppliedFiles['declared'];
   /** The principal that will apply, where it is known. */
   readonly applyAs?: string;
   /** Each name that the cluster may have for the login that applies, where that is not certain. */

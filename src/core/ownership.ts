@@ -93,6 +93,8 @@ export interface Ownership {
   claimsOf(name: string, change?: Change): readonly Claim[];
   /** For a consent that spells out several changes of this resource, the claims of each. */
   claimsOfConsent?(name: string, change: string): Claim[][];
+  /** The name of a resource that this change deletes by taking its place, as a rename does. */
+  replacedBy?(change: Change): string | undefined;
   /** What `retire` writes for an entry that is gone, unless `now` removes the resource some other way. */
   tombstone(gone: Declared, old: Desired, now: Desired): Tombstone | undefined;
 }

@@ -56,5 +56,12 @@ export function withProtection(context: CheckContext, findings: readonly Loss[])
     const message = `This would delete ${titleOf({ kind: change.kind, name })}, which is protected`;
     judged.push(error('protected', message, { ...about(change), resource: name, hint }));
   }
+  for (const change of context.changes) {
+    const { kind, name } = change;
+    const former = context.kinds.of(change).ownership.replacedBy?.(change);
+    if (former === undefined || !hints.has(changeKey({ kind, name: former })) || hints.has(changeKey(change))) continue;
+    const message = `This would replace ${titleOf({ kind, name: former })}, which is protected, with one that is not`;
+    judged.push(error('protected', message, { ...about(change), hint: `Give ${name} \`protect: true\` too` }));
+  }
   return judged;
 }

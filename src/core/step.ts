@@ -24,6 +24,8 @@ export interface Step<W = Write> {
   readonly cannotBeValidated?: boolean;
   /** What it changes for a moment only. The journal keeps it, so that a later apply can put it back. */
   readonly interim?: Deed;
+  /** Only the journal could tell a later apply what to put back, so the step is refused without one. */
+  readonly needsJournal?: boolean;
 }
 
 export function phaseOf([first]: readonly Step<unknown>[]): Phase | undefined {

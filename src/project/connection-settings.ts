@@ -60,6 +60,7 @@ class Login {
 
   sasl(node: YamlNode): SaslSettings {
     return this.fields(node, (key, value) => {
+      if (key === 'allowCleartext') return this.reader.flag(value);
       if (key === 'extensions') return this.fields(value, (_, extension) => this.text(extension));
       if (KERBEROS_STORES.includes(key)) return this.noted(key, this.kerberosStore(key, value), value);
       return key === 'tokenCommand' ? this.command(value) : this.noted(key, this.text(value), value);
@@ -69,6 +70,7 @@ class Login {
   http(node: YamlNode): HttpSettings {
     return this.fields(node, (key, value) => {
       if (key === 'tls') return this.tls(value);
+      if (key === 'allowCleartext') return this.reader.flag(value);
       return key === 'tokenCommand' ? this.command(value) : this.noted(key, this.text(value), value);
     }) as HttpSettings;
   }
@@ -151,7 +153,8 @@ function checkHttpLogin({ key, value: node }: YamlEntry, reader: Reader): void {
   const keys = Object.fromEntries([...entriesOf(node).keys()].map((name) => [name, true]));
   const tls = child(node, 'tls');
   const usesTls = tls && (tls.kind === 'map' || reader.flag(tls));
-  const fault = faultOf({ ...keys, tls: usesTls }, referencesIn(url) ? undefined : reader.text(url));
+  const allowCleartext = reader.flag(child(node, 'allowCleartext'));
+  const fault = faultOf({ ...keys, tls: usesTls, allowCleartext }, referencesIn(url) ? undefined : reader.text(url));
   if (fault) reader.report('schema', fault.message, key, fault.hint);
 }
 

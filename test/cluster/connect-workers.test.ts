@@ -76,6 +76,32 @@ test('a key that only the plugin calls a password is refused as a literal, and h
   expect(refused.stdout + removed.stdout).not.toContain('hush');
 });
 
+test('a live value that could be a secret is not shown, and its import plans no change', async () => {
+  const configs = { db: source({ name: 'db', login: 'hush-one', table: 'hush7Xk29Qp4Lm8Zr1', batch: '500' }) };
+  const worker = await fakeWorker(configs, (asked, body) => {
+    if (asked === 'PUT /connectors/db/config') configs.db = body;
+    return asked === 'GET /connector-plugins/DbSource/config' ? [200, [{ name: 'table', type: 'STRING' }]] : undefined;
+  });
+  const files = worker.declare({ connectors: { db: { ...SOURCE, config: { table: '${vault:db:table}' } } } });
+  const planned = await files.plan('--out', 'plan.json');
+  expect(fieldsOf(planned.json.changes[0])).toEqual([
+    ['config.table', '(sensitive)', '${vault:db:table}'],
+    ['config.batch', '500', null],
+    ['config.login', '(sensitive)', null],
+  ]);
+  const [imported, shown] = await Promise.all([
+    files.kplan('import', '-c', 'dev'),
+    files.kplan('show', 'connector:db'),
+  ]);
+  expect(imported.stdout).toContain('login: ${env:DB_LOGIN}');
+  expect(JSON.stringify([planned, imported, shown])).not.toContain('hush');
+  const secrets = { login: '${env:DB_LOGIN}', table: '${env:DB_TABLE}' };
+  const asImported = worker.declare({ connectors: { db: { ...SOURCE, config: { batch: 500 }, secrets } } });
+  expect((await asImported.plan()).json.changes).toEqual([]);
+  expect((await files.apply('--plan', 'plan.json')).status).toBe(0);
+  expect((await files.plan()).json.changes).toEqual([]);
+});
+
 test('a creation that a rebalance answered with an error still counts as made', async () => {
   const configs: Record<string, object> = {};
   let reads = 0;

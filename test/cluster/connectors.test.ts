@@ -55,7 +55,8 @@ describe.concurrent('connectors', { timeout: 400_000 }, () => {
 
       const gone = { [`${id}-in`]: { deleted: true }, [`${id}-out`]: { deleted: true } };
       const careless = await declare({ ...gone, [`${id}-in2`]: source, [`${id}-out2`]: sink() }).plan();
-      expect(verdicts(careless)).toEqual(
+      // Whether the sink could also skip depends on its lag at that moment.
+      expect(verdicts(careless).filter((verdict) => verdict !== 'blocked skip')).toEqual(
         ['pipeline-stop', 'pipeline-stop', 'replay', 'replay'].map((code) => `blocked ${code}`),
       );
       expect(finding(careless, 'replay').hint).toContain(`renamedFrom: ${id}-in`);
@@ -102,7 +103,9 @@ describe.concurrent('connectors', { timeout: 400_000 }, () => {
 
     const regroup = (config: object) =>
       declare({ [id]: sink({ state: 'paused' }, { 'consumer.override.group.id': id, ...config }) }).plan();
-    expect(finding(await regroup({}), 'replay').impact.records).toBe(5);
+    const unset = await regroup({});
+    expect(['replay', 'skip'].map((code) => finding(unset, code).impact.records)).toEqual([5, 3]);
+    expect(verdicts(await regroup({ 'consumer.override.auto.offset.reset': 'earliest' }))).toEqual(['blocked replay']);
     expect(finding(await regroup({ 'consumer.override.auto.offset.reset': 'latest' }), 'skip').impact.records).toBe(3);
 
     const deleting = declare({ [id]: { deleted: true } });

@@ -1,6 +1,7 @@
 import { beforeAll, expect, test } from 'vitest';
 import { fakeRegistry } from '../support/fake-registry.ts';
-import { uniqueName } from '../support/index.ts';
+import { httpServer, json } from '../support/http.ts';
+import { sharedCluster, uniqueName } from '../support/index.ts';
 import { finding, verdicts } from '../support/project.ts';
 import { ask, fieldNames, gateway, ID, latest, NOTE, record, TOTAL, withRegistry } from '../support/subjects.ts';
 
@@ -12,6 +13,11 @@ beforeAll(async () => {
   url = fake.url;
   return fake.stop;
 });
+
+function journalled() {
+  const own = uniqueName('subject-journal');
+  return { guarded: true, cluster: { lock: own, journal: own } };
+}
 
 const register = (name: string, body: object, query = '') =>
   ask(url, `/subjects/${name}/versions${query}`, 'POST', body);
@@ -27,7 +33,7 @@ test('a schema that was normalised is found, as is one that was not', async () =
 
 test('a revert is forced, in a context and under an odd name, and a break leaves no level behind', async () => {
   const name = `:.${uniqueName('context')}:a/b +é%`;
-  const p = withRegistry(url, { subjects: { [name]: 'a.avsc' } }, { 'a.avsc': record('Order', ID) });
+  const p = withRegistry(url, { subjects: { [name]: 'a.avsc' } }, { 'a.avsc': record('Order', ID) }, journalled());
   await p.apply();
   const refused = await p.write({ 'a.avsc': record('Order', ID, TOTAL) }).apply();
   expect(finding(refused, 'schema-break').details[0]).toMatch(
@@ -72,6 +78,7 @@ test('a break reaches the JSON Schemas that refer to it, and each break has a to
     url,
     { subjects: { [inner]: 'a.json', [outer]: { file: 'b.json', references: { 'a.json': inner } } } },
     { 'a.json': typed('string'), 'b.json': '{"type":"object","properties":{"a":{"$ref":"a.json"}}}' },
+    journalled(),
   );
   await p.apply();
   const tokenFor = async (type: string) =>
@@ -114,4 +121,43 @@ test('a plan of more subjects than fit a page takes four requests, and one witho
     'GET /v1/metadata/id',
     ...Array(3).fill('GET /schemas'),
   ]);
+});
+
+test('without a journal, a level is lifted only if the files declare it', async () => {
+  const name = uniqueName('unrecorded');
+  const p = withRegistry(url, { subjects: { [name]: 'a.avsc' } }, { 'a.avsc': record('Order', ID) });
+  await p.apply();
+  const refused = await p.write({ 'a.avsc': record('Order', ID, TOTAL) }).apply('--allow', 'schema-break');
+  expect(finding(refused, 'undeclared-level').hint).toContain('compatibility: backward');
+  expect(await fieldNames(url, name)).toEqual(['id']);
+  p.redeclare({ subjects: { [name]: { file: 'a.avsc', compatibility: 'backward' } } });
+  await p.plan('--allow', 'schema-break', '--out', 'plan.json');
+  expect((await p.apply('--plan', 'plan.json')).status).toBe(0);
+  expect(await fieldNames(url, name)).toEqual(['id', 'total']);
+});
+
+test("a registry that runs on another cluster needs that one's id, and no subject of a shared one counts as unused", async () => {
+  const name = `${uniqueName('shared')}-value`;
+  const elsewhere = await httpServer(async ({ method, url: path }, response, body) =>
+    path === '/v1/metadata/id'
+      ? json(response, 200, { scope: { clusters: { 'kafka-cluster': 'theirs' } } })
+      : fetch(url + path, { method, headers: { 'content-type': 'application/json' }, body: body || undefined }).then(
+          async (reply) => json(response, reply.status, await reply.json()),
+        ),
+  );
+  const { bootstrap } = sharedCluster();
+  const planOf = (subject: unknown, registry: object, others = {}) => {
+    const declared = { clusters: { dev: { bootstrap, registry }, ...others }, subjects: { [name]: subject } };
+    return withRegistry(url, declared, { 'a.avsc': record('Order', ID) });
+  };
+  const pinned = { url: elsewhere.url, kafkaClusterId: 'theirs' };
+  for (const registry of [{ url: elsewhere.url }, { ...pinned, kafkaClusterId: 'third' }])
+    expect(verdicts(await planOf('a.avsc', registry).plan())).toEqual(['error wrong-cluster']);
+  await planOf('a.avsc', pinned).converge();
+
+  const gone = { deleted: true };
+  expect(finding(await planOf(gone, pinned).plan(), 'schema-loss').details.at(-1)).toContain('other clusters share');
+  const twice = planOf(gone, { url }, { prod: { registry: { url: `${url}/` } } });
+  expect(verdicts(await twice.plan('-c', 'dev'))).toEqual(['blocked schema-loss']);
+  expect(verdicts(await planOf(gone, { url }).plan())).toEqual([]);
 });

@@ -225,13 +225,15 @@ test('under --keep-drift, a level that was loosened by hand passes no break', as
   expect(verdicts(await p.apply('--keep-drift'))).toContain('blocked schema-break');
 });
 
-test('a schema that only its registration can judge goes before all others', async () => {
+test('a schema that only its registration can judge goes first, and its refusal leaves the level as it was', async () => {
   const { name, p, declared } = await applied(jsonSchema('string'), { compatibility: 'none' }, 'a.json');
   const subjects = { ...declared({ compatibility: 'backward' }).subjects, [`a-${name}`]: 'b.avsc' };
   p.write({ 'a.json': jsonSchema('integer'), 'b.avsc': record('Order', ID) }).redeclare({ subjects });
   expect((await p.apply()).status).toBe(1);
   expect(await ask(url, '/subjects')).not.toContain(`a-${name}`);
-  await p.converge('--allow', 'schema-break');
+  expect(await levelOf(name)).toBe('NONE');
+  await p.write({ 'a.json': jsonSchema('string') }).converge();
+  await p.write({ 'a.json': jsonSchema('integer') }).converge('--allow', 'schema-break');
 });
 
 test('many subjects with one schema are registered in one apply', async () => {

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { GssError } from '../../src/backends/kafka/login/gss.ts';
 import { JaasError, parseJaas } from '../../src/backends/kafka/login/jaas.ts';
 import { kerberosFailure } from '../../src/backends/kafka/login/kerberos-failure.ts';
 import { loginOf, readLogin } from '../../src/backends/kafka/login/properties.ts';
 import { PropertiesFile } from '../../src/backends/kafka/login/properties-file.ts';
-import { loadSasl } from '../../src/backends/kafka/login/sasl.ts';
+import { keptOnThisMachine, loadSasl } from '../../src/backends/kafka/login/sasl.ts';
 import { ROOT, tempFolder } from '../support/index.ts';
 import { hasKerberosAddon } from '../support/kdc.ts';
 
@@ -196,7 +196,7 @@ describe('Kerberos in a properties file', () => {
       { mechanism: 'gssapi', ticketCache: '/c' },
     ],
   ] as [string, object, object?][])('%s', async (text, expected, own) => {
-    expect((await read(text, own)).sasl).toEqual({ mechanism: 'gssapi', ...expected });
+    expect((await read(text, own)).sasl).toEqual({ mechanism: 'gssapi', allowCleartext: true, ...expected });
   });
 
   test.each([
@@ -249,4 +249,20 @@ describe.skipIf(!existsSync(CORPUS))('files from other projects', () => {
     if (typeof expected === 'string') await expect(read).rejects.toThrow(expected);
     else expect(await read).toMatchObject(expected);
   });
+});
+
+test.each([
+  [{ mechanism: 'plain' }, 'kafka.invalid', false],
+  [{ mechanism: 'OAUTHBEARER' }, '127.0.0.1.invalid', false],
+  [{ mechanism: 'plain' }, 'localhost', true],
+  [{ mechanism: 'plain' }, '::1', true],
+  [{ mechanism: 'SCRAM_SHA512' }, 'kafka.invalid', true],
+  [{ mechanism: 'plain', allowCleartext: true }, 'kafka.invalid', true],
+])('without TLS, whether %j logs in to %s', async (settings, host, expected) => {
+  const login = vi.fn(async () => 0);
+  const sasl = { principal: () => undefined, login };
+  await keptOnThisMachine(sasl, settings)
+    .login({ host, port: 1 }, undefined as never)
+    .catch(({ message }) => expect(message).toContain('unencrypted'));
+  expect(login).toHaveBeenCalledTimes(Number(expected));
 });

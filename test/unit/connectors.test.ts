@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { planOffline } from '../../src/core/planning/plan.ts';
+import { isDoubtful } from '../../src/resources/connector/doubtful.ts';
 import { causeIn, isLiteralSecret } from '../../src/resources/connector/secrets.ts';
 import { KINDS } from '../../src/resources/index.ts';
 import { kplan, tempFolder } from '../support/index.ts';
@@ -64,6 +65,31 @@ test.each([
   ['key.converter', 'org.apache.StringConverter', false],
 ])('whether %s: %s is a secret', (key, value, expected) => {
   expect(isLiteralSecret(key, value)).toBe(expected);
+});
+
+test.each([
+  ['unlisted', 'hush', true],
+  ['unlisted', '30000', false],
+  ['unlisted', '${file:/p:k}', false],
+  ['unlisted', 'io.example.format.JsonFormat', false],
+  ['table', 'orders_2024_eu_west', false],
+  ['table', 'https://hooks.example/T1/a8Kq0ZpL3mN7xW2v', true],
+  ['http.auth', 'me:hush', true],
+  ['http.auth', '123456', true],
+  ['transforms.route.replacement', 'orders-$1', false],
+  ['topics', '3f2504e0-4f89-11d3-9a0c-0305e82c3301', false],
+])('whether a live %s of %s is doubtful', (key, value, expected) => {
+  expect(isDoubtful(key, value, new Set(['table', 'http.auth']))).toBe(expected);
+});
+
+test.each([
+  ['', ['protected']],
+  [', protect: true', []],
+])('a protected connector that is renamed with "%s" finds %j', async (more, codes) => {
+  const entries = ['a: {class: S, protect: true}', `b: {class: S, renamedFrom: a${more}}`];
+  const [old, now] = await Promise.all(entries.map((text) => declare(`connectors: {${text}}`)));
+  const { findings } = await planOffline(KINDS, old.desired, now.desired, Date.now());
+  expect(findings.map(({ code }) => code)).toEqual(codes);
 });
 
 test('the cause of a failure is the deepest one, without a secret', () => {

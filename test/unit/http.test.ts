@@ -58,6 +58,15 @@ describe('logins', () => {
     expect(seen.filter((line) => line === 'POST /token')).toHaveLength(1);
   });
 
+  test('none leaves the machine without TLS, unless that is allowed', async () => {
+    const url = 'http://registry.invalid';
+    const oauth = { tokenUrl: 'http://login.invalid', clientId: 'a', clientSecret: 'b' };
+    expect(() => client(url, LOGIN)).toThrow('unencrypted');
+    expect(() => client('https://registry.invalid', oauth)).toThrow('unencrypted');
+    for (const login of [{}, { ...oauth, allowCleartext: true }]) expect(client(url, login).title).toContain(url);
+    await serversOf(`registry: {url: "${url}", token: "\${env:A}", allowCleartext: true}`);
+  });
+
   test('TLS is verified, and can be mutual', async () => {
     const { url } = await httpServer((_, response) => json(response, 200, []), {
       ...identity,
@@ -263,7 +272,7 @@ describe("a cluster's servers", () => {
     expect(await registry.readAll({ ...NAMES, path: '/unpaged' })).toMatchObject({ why: 'unsupported' });
   });
 
-  test('nothing is written by a reader, in a dry run or after an interrupt', async () => {
+  test('nothing is written by a reader, in a dry run, after an interrupt or without the lock', async () => {
     const { url, seen } = await httpServer((_, response, body) => json(response, body === '"no"' ? 403 : 200, {}));
     const servers = await serversOf(`registry: {url: "${url}"}`);
     const backend = overHttp<string>({
@@ -271,7 +280,7 @@ describe("a cluster's servers", () => {
       write: (_, body, options) => servers.registryWriter.write(CREATE, { body }, options),
     });
     await expect(servers.registry.read(CREATE as never)).rejects.toThrow('is a write');
-    for (const options of [{ validateOnly: true }, { signal: AbortSignal.abort() }])
+    for (const options of [{ validateOnly: true }, { signal: AbortSignal.abort() }, { mayWrite: async () => false }])
       expect(await backend.write({} as Cluster, ['"yes"'], options)).toEqual([{ status: 'unsent' }]);
     expect(seen).not.toContain('POST /names');
     expect(await backend.write({} as Cluster, ['"yes"', '"no"'])).toMatchObject([{ status: 'done' }, { error: '403' }]);
@@ -285,6 +294,8 @@ describe("a cluster's servers", () => {
     ['{url: "http://a", tls: {ca: ca.pem}}', /disagree/],
     ['{url: "https://a", username: ci}', /no password/],
     ['{url: "https://a", token: "${env:A}", tokenUrl: "https://b"}', /More than one login/],
+    ['{url: "http://a", token: "${env:A}"}', /unencrypted/],
+    ['{url: "http://a", token: "${env:A}", allowCleartext: false}', /unencrypted/],
     ['{url: }', /is empty/],
   ])('%s is refused offline', async (entry, message) => {
     const { findings } = await declare(`clusters:\n  prod:\n    registry: ${entry}\n`, 'prod');

@@ -11,6 +11,8 @@ import type { HttpSettings } from './settings.ts';
 export interface HttpReader extends Pick<HttpServer, 'read' | 'readAll'> {
   /** Such as "the registry" or "the Connect cluster main". */
   readonly label: string;
+  /** Other Kafka clusters use it too. */
+  readonly isShared?: boolean;
 }
 
 export type HttpWriter = Pick<HttpServer, 'write'>;
@@ -34,7 +36,7 @@ export interface LazyServer {
 }
 
 /** Its code is loaded, and its settings and secrets are read, at the first request. */
-export function lazyServer(settings: () => HttpSettings, options: ServerOptions): LazyServer {
+export function lazyServer(settings: () => HttpSettings, options: ServerOptions, isShared = false): LazyServer {
   let server: HttpServer | undefined;
   let closed = false;
   const open = async (): Promise<HttpServer> => {
@@ -46,6 +48,7 @@ export function lazyServer(settings: () => HttpSettings, options: ServerOptions)
   return {
     reader: {
       label: options.label,
+      isShared,
       read: async (route, call) => (await open()).read(route, call),
       readAll: async (route, call) => (await open()).readAll(route, call),
     },

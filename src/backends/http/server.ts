@@ -14,9 +14,6 @@ const LONGEST_LIST = 1_000_000;
 
 export type Product = 'registry' | 'connect';
 
-const SHARED_REGISTRY =
-  '. If clusters share it, give `registry` only to the one that it works on, and keep the subjects there with `only`';
-
 const ID = shape.optional(shape.text);
 const REGISTRY_ID = shape.object({ scope: shape.object({ clusters: shape.object({ 'kafka-cluster': ID }) }) });
 const WORKER_ID = shape.object({ kafka_cluster_id: ID });
@@ -79,7 +76,7 @@ export class HttpServer {
     call: Call = {},
     options: WriteOptions = {},
   ): Promise<WriteResult & { value?: T }> {
-    if (options.validateOnly) return { status: 'unsent' };
+    if (options.validateOnly || (await options.mayWrite?.()) === false) return { status: 'unsent' };
     const answer = await this.call(route, call, options);
     return answer.known ? { status: 'done', value: answer.value } : resultOf(answer);
   }
@@ -111,16 +108,22 @@ export class HttpServer {
 
   /** A server that will not tell passes. One that does not answer is asked again by the next request. */
   private async identify(client: HttpClient): Promise<Answer<unknown>> {
-    const { product, clusterId } = this.options;
+    const { product } = this.options;
+    const { kafkaClusterId: pinned } = this.settings;
+    const expected = pinned ?? this.options.clusterId;
     const { path, idIn } = CLUSTER_ID[product];
     const answer = await client.call({ method: 'GET', path, reply: shape.anything }, {});
     if (!answer.known)
       return answer.why === 'unsupported' || /^40[0-6]/.test(answer.error) ? { known: true, value: null } : answer;
     const id = idIn(answer.value);
-    if (!id || id === clusterId) return answer;
+    if (!id || id === expected) return answer;
     const other = /^[\w-]{1,40}$/.test(id) ? `cluster ${id}` : 'another cluster';
-    return fail('wrong-cluster', `${sentence(client.title)} works on ${other}, not on ${clusterId}`, {
-      hint: `Check its \`url\`, the brokers' address and --cluster${product === 'registry' ? SHARED_REGISTRY : ''}`,
+    const sharing =
+      product === 'registry' ? '. If the clusters are meant to share it, set `kafkaClusterId` under `registry`' : '';
+    return fail('wrong-cluster', `${sentence(client.title)} works on ${other}, not on ${expected}`, {
+      hint: pinned
+        ? 'Check its `url` and `kafkaClusterId`'
+        : `Check its \`url\`, the brokers' address and --cluster${sharing}`,
     });
   }
 }

@@ -1,5 +1,6 @@
 import type { Fault } from '../../core/finding.ts';
 import type { Origin } from '../../core/source.ts';
+import { isInTheClear } from '../login/cleartext.ts';
 import type { OAuthSettings, Referenced, TlsSettings } from '../login/settings.ts';
 
 /** The address and login of a registry or a Connect cluster, with secrets as their values. */
@@ -8,12 +9,19 @@ export interface HttpLogin extends OAuthSettings {
   readonly username?: string;
   readonly password?: string;
   readonly tls?: boolean | TlsSettings;
+  /** For a registry that several Kafka clusters share: the id of the one that it reports. */
+  readonly kafkaClusterId?: string;
 }
 
 export interface HttpSettings extends HttpLogin {
   readonly origin?: Origin;
   readonly referenced?: readonly Referenced[];
 }
+
+const CLEARTEXT: Fault = {
+  message: 'With http://, the login would cross the network unencrypted',
+  hint: 'Use https://. On a network that you trust, set `allowCleartext: true` beside `url`',
+};
 
 type Given = { readonly [Key in keyof HttpLogin]?: unknown };
 
@@ -46,5 +54,9 @@ export function faultOf(login: Given, url: string | undefined): Fault | undefine
   if (tokenUrl ? !clientId !== !clientSecret : clientId || clientSecret || scope) {
     return { message: 'The OAuth login is incomplete', hint: 'Give `tokenUrl`, `clientId` and `clientSecret`' };
   }
-  return url === undefined ? undefined : urlFault(url, tls);
+  if (url === undefined) return undefined;
+  const hasLogin = Boolean(username || token || tokenCommand || tokenUrl);
+  return (
+    urlFault(url, tls) ?? (hasLogin && !login.allowCleartext && isInTheClear(new URL(url)) ? CLEARTEXT : undefined)
+  );
 }

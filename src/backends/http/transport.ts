@@ -4,6 +4,7 @@ import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
 import type { Environment } from '../../files/secrets.ts';
 import { LinkError } from '../failure.ts';
+import { isLoopback } from '../login/cleartext.ts';
 import type { TlsLogin } from '../login/settings.ts';
 import { loadTls, systemBundle, type Tls } from '../login/tls.ts';
 import { certificateFailure, networkFailure, type SocketError, TRUST_HINT } from '../socket-failure.ts';
@@ -88,6 +89,12 @@ function replyTo(request: ClientRequest, timeoutMs: number): Promise<Reply> {
   }).finally(() => clearTimeout(timer));
 }
 
+/** A proxy on another machine could not reach a server on this one, and would see a login that is meant for it. */
+function proxyFor(url: URL): string {
+  const proxy = getProxyForUrl(url.href);
+  return isLoopback(url.hostname) && URL.canParse(proxy) && !isLoopback(new URL(proxy).hostname) ? '' : proxy;
+}
+
 /** The connections to one server, direct or through the proxy that the environment names for it. */
 export class Transport {
   readonly timeoutMs: number;
@@ -131,7 +138,7 @@ export class Transport {
   }
 
   private async over(tls: Tls | undefined, { method, url, headers, body }: Request): Promise<Reply> {
-    const proxy = getProxyForUrl(url.href);
+    const proxy = proxyFor(url);
     this.agent ??= this.agentFor(url, proxy);
     const agent = await this.agent;
     if (this.closed.aborted) throw new HttpFailure('the connection was closed');

@@ -91,6 +91,10 @@ async function logIn(options: ConnectOptions): Promise<Cluster> {
   const sasl = login.sasl && (await (await import('./login/sasl.ts')).loadSasl(login.sasl, timeoutMs, env));
   const addresses = chooseAddresses(options, login, properties);
   const link = { timeoutMs, connectMs, log, sasl };
+  if (sasl && login.sasl && !login.tls && settings.tls !== false) {
+    const { keptOnThisMachine } = await import('./login/sasl.ts');
+    return open(addresses, { ...link, sasl: keptOnThisMachine(sasl, login.sasl) });
+  }
   if (!login.tls) return open(addresses, link);
   const { loadTls, systemBundle } = await import('../login/tls.ts');
   try {

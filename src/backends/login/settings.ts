@@ -36,6 +36,8 @@ export interface OAuthSettings {
   readonly clientId?: string;
   readonly clientSecret?: string;
   readonly scope?: string;
+  /** Lets a password, a token or a client secret go to another machine without TLS. */
+  readonly allowCleartext?: boolean;
 }
 
 export interface OAuthLogin extends OAuthSettings {

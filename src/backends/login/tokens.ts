@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { fail } from '../../core/finding.ts';
 import type { Environment } from '../../files/secrets.ts';
 import { LinkError } from '../failure.ts';
+import { isInTheClear } from './cleartext.ts';
 import type { OAuthLogin } from './settings.ts';
 
 interface Token {
@@ -108,6 +109,11 @@ export function oauthSource(login: OAuthLogin, timeoutMs: number, env: Environme
   if (url?.protocol === 'file:') return () => fromFile(url);
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     fail('connection', 'The token URL must start with https://, http:// or file:, and hold no login');
+  }
+  if (isInTheClear(url) && !login.allowCleartext) {
+    fail('connection', 'With http:// in the token URL, the client secret would cross the network unencrypted', {
+      hint: `Use https://. On a network that you trust, set \`${prefix}allowCleartext: true\``,
+    });
   }
   if (!clientId || !clientSecret) {
     fail('connection', 'A token URL needs a client id and a client secret', {

@@ -181,7 +181,8 @@ export async function applySteps(
   // Every secret is read here, so a missing one stops the run before the first write.
   const secrets = secretsOf(plan, given.secret);
   const signal = guard?.lost ? AbortSignal.any([guard.lost, ...(given.signal ? [given.signal] : [])]) : given.signal;
-  const options = { ...given, signal, secret: (reference: string): string => secrets.get(reference) as string };
+  const secret = (reference: string): string => secrets.get(reference) as string;
+  const options = { ...given, signal, secret, mayWrite: guard?.mayWrite.bind(guard) };
   const ledger = new Ledger(plan.changes, steps, new Set(secrets.values()));
   const run: Run = { kinds, cluster, planned, ledger, options, started: Date.now() };
   if (options.dryRun) return { ...plan, command: 'dry-run', changes: await dryRun(run, ledger) };

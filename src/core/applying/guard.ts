@@ -94,11 +94,13 @@ export class Guard implements WriteGuard {
   async recordStart(planned: Planned): Promise<void> {
     await this.startRecord(planned);
     const once = planned.plan.changes.find((change) => this.deedsOf(change).length > 0);
-    if (!once || this.running || this.lost?.aborted) return;
-    const title = this.kinds.of(once).wording.title(once.name);
+    const change = once ?? planned.steps.find(({ needsJournal }) => needsJournal)?.change;
+    if (!change || this.running || this.lost?.aborted) return;
+    const title = this.kinds.of(change).wording.title(change.name);
+    const need = once ? 'must be made only once' : 'replaces a setting for a moment';
     const { details, hint } = this.findings.find(({ code }) => code === 'no-journal') ?? {};
-    const message = `Nothing was applied: the change of ${title} must be made only once, and no journal would record it`;
-    fail('journal', message, { ...about(once), details, hint });
+    const message = `Nothing was applied: the change of ${title} ${need}, and no journal would record it`;
+    fail('journal', message, { ...about(change), details, hint });
   }
 
   private readonly deedsOf = (change: Change): Deed[] => this.kinds.of(change).recording.deedsOf?.(change) ?? [];

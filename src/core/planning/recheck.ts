@@ -146,6 +146,7 @@ export async function recheck(
       ...whoApplies(reader, saved.recheck?.applyAs, true),
       base: options.base,
       stillProtected: saved.recheck?.protected,
+      savedDeclarations: saved.recheck?.files?.declared,
     },
     {
       reader,

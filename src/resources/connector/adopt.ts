@@ -3,6 +3,7 @@ import { type Adoption, homesFor, NOT_A_FILE, writeValue } from '../../files/ado
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import type { YamlLocation } from '../../files/edit/location.ts';
 import { CONFIG, existingConnector, listIn, placeOf, TARGET_STATES } from './connector.ts';
+import { shownConfig } from './doubtful.ts';
 import { asWritten, connectorEntry } from './import.ts';
 import { isWithheld } from './secrets.ts';
 
@@ -33,7 +34,11 @@ function addConnector(adoption: Adoption, change: Change): Obstacle | undefined 
   const live = existingConnector(state, connect, name);
   if (!document || !live) return NOT_A_FILE;
   if (desired.connectors.has(name)) return OBSTACLES.name;
-  const entry = connectorEntry({ ...live, connect: desired.connectPrincipals.size > 1 ? connect : undefined }, name);
+  const needsConnect = desired.connectPrincipals.size > 1;
+  const entry = connectorEntry(
+    { ...live, config: shownConfig(live), connect: needsConnect ? connect : undefined },
+    name,
+  );
   for (const [key, value] of Object.entries({ only: sharing.onlyFor(document), ...entry }))
     if (value !== undefined) editor.set({ document, path: ['connectors', name, key] }, value);
   return undefined;

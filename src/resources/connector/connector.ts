@@ -20,6 +20,8 @@ export interface Connector {
   readonly config: ConnectorConfig;
   /** Keys that only the files call secret. kapply has not sent them, so the worker's config has no note of them. */
   readonly unsent?: readonly string[];
+  /** Keys whose live values could be secrets. Only the files can vouch for one, and no output shows it until they do. */
+  readonly doubtful?: ReadonlySet<string>;
   /** Absent until a worker has told. */
   readonly isSink?: boolean;
   /** A target state, or a passing one such as `unassigned`. */
@@ -96,7 +98,7 @@ export function listIn(text: string | undefined): string[] {
 export const topicList = (topics: readonly string[]): string => [...new Set(topics)].sort().join(',');
 
 /** Connect takes some names that it cannot be asked about afterwards. */
-export function nameProblem(name: string): string | undefined {
+export function connectorNameProblem(name: string): string | undefined {
   if (/[/%\\;\p{Cc}]/u.test(name)) return 'it cannot hold /, \\, %, ; or a control character';
   if (name !== name.trim()) return 'it cannot start or end with a space';
   return /^\.{0,2}$/.test(name) ? 'it cannot be empty, "." or ".."' : undefined;

@@ -11,21 +11,23 @@ import { limitedSuggest, type suggest } from '../../core/suggest.ts';
 import { byText } from '../../core/words.ts';
 import {
   CLASS,
+  CONFIG,
   type ConnectCluster,
   type Connector,
+  connectorNameProblem,
   type DesiredConnector,
   declaredSecrets,
   existingConnector,
   existingConnectors,
   idOf,
-  nameProblem,
   pathOf,
   SECRETS,
   shownState,
 } from './connector.ts';
+import { shownConfig } from './doubtful.ts';
 import { topicsRead } from './flows.ts';
 import { SECRET_HINT } from './parse.ts';
-import { isLiteralSecret, isWithheld, MASKED } from './secrets.ts';
+import { HIDDEN, isLiteralSecret, isWithheld, MASKED } from './secrets.ts';
 import { asConnector, changed, clusterIn, predecessor } from './view.ts';
 
 const seeksUndeclared = ({ manage }: Desired, options: DiffOptions): boolean =>
@@ -58,13 +60,25 @@ function configFields(wanted: DesiredConnector, live: Connector | undefined, rot
   return fields;
 }
 
+/** Hides each live value that could be a secret, unless the journal shows that it came from the files. */
+function concealed(fields: readonly Field[], live: Connector, wanted: DesiredConnector, { past }: State): Field[] {
+  const shown = shownConfig(live, wanted.config);
+  const resource = { kind: 'connector', name: wanted.name };
+  return fields.map((field) => {
+    if (field.before === null || shown.get(CONFIG.keyOf(field.path) ?? '') !== HIDDEN) return field;
+    const applied = past.known ? past.value.history.declarationsOf(resource, { attempted: true }) : [];
+    return applied.some((values) => values[field.path] === field.before) ? field : { ...field, before: HIDDEN };
+  });
+}
+
 function upsert(
   wanted: DesiredConnector,
   { connectors }: ConnectCluster,
+  state: State,
   options: DiffOptions,
   nearest: typeof suggest,
 ): Diff {
-  const { name, origin, state, renamedFrom } = wanted;
+  const { name, origin, state: target, renamedFrom } = wanted;
   const found = connectors.get(name);
   const old = connectors.get(renamedFrom?.value ?? '');
   const from = found ? found.renamingFrom : old?.name;
@@ -87,9 +101,10 @@ function upsert(
     const hint = meant ? `Did you mean ${meant}?` : 'Remove `renamedFrom` once every cluster has the new name';
     findings.push(warning('rename', message, { ...here, hint }));
   }
-  const fields = configFields(wanted, live, options.rotate);
+  const differing = configFields(wanted, live, options.rotate);
+  const fields = live ? concealed(differing, live, wanted, state) : differing;
   const before = live ? shownState(live) : null;
-  if (before !== state.value) fields.push({ path: 'state', before, after: state.value, ...sourceOf(state.origin) });
+  if (before !== target.value) fields.push({ path: 'state', before, after: target.value, ...sourceOf(target.origin) });
   if (from !== undefined)
     fields.unshift({ path: 'renamedFrom', before: null, after: from, ...sourceOf(renamedFrom?.origin) });
   const notes =
@@ -131,7 +146,7 @@ function deletion(live: Connector, name: string): Change {
 
 function isUndeclared(desired: Desired, { connect, name }: Connector): boolean {
   const isDeclared = desired.connectors.get(name)?.connect === connect || desired.connectorsElsewhere.has(name);
-  return !isDeclared && inScope(desired.manage, 'connectors', name) && !nameProblem(name);
+  return !isDeclared && inScope(desired.manage, 'connectors', name) && !connectorNameProblem(name);
 }
 
 export function diff(desired: Desired, state: State, options: DiffOptions): Diff {
@@ -161,7 +176,8 @@ export function diff(desired: Desired, state: State, options: DiffOptions): Diff
     for (const old of [renamedFrom?.value, existingConnector(state, connect, name)?.renamingFrom])
       if (old !== undefined) renamed.add(idOf({ connect, name: old }));
     const leaks = literalPasswords(wanted, read.value);
-    const own = leaks.length > 0 ? { changes: [], findings: leaks } : upsert(wanted, read.value, options, nearest);
+    const own =
+      leaks.length > 0 ? { changes: [], findings: leaks } : upsert(wanted, read.value, state, options, nearest);
     changes.push(...own.changes);
     findings.push(...own.findings);
   }

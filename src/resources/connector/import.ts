@@ -2,7 +2,16 @@ import { WHOLE_NUMBER } from '../../core/change-form.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Importer } from '../../core/inventory.ts';
 import { type Fields, sortedSection, type Value } from '../../files/write-yaml.ts';
-import { CLASS, connectClusters, type InventoryConnector, listIn, nameProblem, OWN_KEYS, TASKS } from './connector.ts';
+import {
+  CLASS,
+  connectClusters,
+  connectorNameProblem,
+  type InventoryConnector,
+  listIn,
+  OWN_KEYS,
+  TASKS,
+} from './connector.ts';
+import { shownConfig } from './doubtful.ts';
 import { topicsRead } from './flows.ts';
 import { WORKERS_PLACEHOLDER } from './parse.ts';
 import { isWithheld, variableFor } from './secrets.ts';
@@ -45,12 +54,18 @@ export function describe({ state, inventory, readable, omit }: Importer): void {
   const live = clusters.flatMap(([, read]) => [...(readable('the connectors', read)?.connectors.values() ?? [])]);
   for (const [name, [connector, twin]] of groupBy(live, (each) => each.name)) {
     if (!connector || twin) omit('Connectors whose name is used on several Connect clusters are left out', name);
-    else if (nameProblem(name)) omit('Connectors that Connect cannot be asked about by name are left out', name);
+    else if (connectorNameProblem(name))
+      omit('Connectors that Connect cannot be asked about by name are left out', name);
     else if (topicsRead(connector).some(isMissing))
       omit('Sinks that read a topic which does not exist are left out', name);
     else if (!WHOLE_NUMBER.test(connector.config.get(TASKS) ?? ''))
       omit('Connectors whose tasks.max is no number are left out', name);
     else if (connector.renamingFrom) omit('Connectors whose rename has not finished are left out', name);
-    else inventory.connectors.set(name, { ...connector, connect: clusters.length > 1 ? connector.connect : undefined });
+    else
+      inventory.connectors.set(name, {
+        ...connector,
+        config: shownConfig(connector),
+        connect: clusters.length > 1 ? connector.connect : undefined,
+      });
   }
 }

@@ -17,6 +17,7 @@ import { topicNameProblem } from '../topic/index.ts';
 import {
   CONFIG,
   type ConnectCluster,
+  connectorNameProblem,
   type DeclaredSecret,
   type DesiredConnector,
   declaredSecrets,
@@ -24,7 +25,6 @@ import {
   type InventoryConnector,
   keyOf,
   listIn,
-  nameProblem,
   pathOf,
   placeOf,
   SECRETS,
@@ -35,7 +35,7 @@ import { CONNECTOR_OWNERSHIP } from './ownership.ts';
 import { readConnectPrincipals } from './principals.ts';
 import type { ConnectorWrite } from './write.ts';
 
-export { type InventoryConnector, nameProblem as connectorNameProblem } from './connector.ts';
+export { connectorNameProblem } from './connector.ts';
 export { HIDDEN, isLiteralSecret, variableFor } from './secrets.ts';
 
 declare module '../../core/desired.ts' {
@@ -152,10 +152,11 @@ export const connectorKind: Kind<'connector'> = {
   form: {
     actions: EVERY_ACTION,
     makes({ path, after, secret }, change) {
-      const isItsOwn = [placeOf(change).name, change.id].includes(change.name) && !nameProblem(placeOf(change).name);
+      const isItsOwn =
+        [placeOf(change).name, change.id].includes(change.name) && !connectorNameProblem(placeOf(change).name);
       if (!isItsOwn || (secret !== undefined) !== (SECRETS.keyOf(path) !== undefined)) return false;
       if (path === 'renamedFrom')
-        return change.action === 'create' && !nameProblem(after ?? '') && after !== change.name;
+        return change.action === 'create' && !connectorNameProblem(after ?? '') && after !== change.name;
       return path === 'state' ? TARGET_STATES.some((state) => state === after) : keyOf(path) !== undefined;
     },
   },

@@ -22,7 +22,7 @@ import {
   TASKS,
 } from './connector.ts';
 import { GROUP_OVERRIDE, groupOf, isSink, topicPrefix, topicsUsed } from './flows.ts';
-import { type Locate, measurePositions, type Position, startsAtEnd } from './positions.ts';
+import { type Locate, measurePositions, OFFSET_RESET, type Position, startsAtEnd } from './positions.ts';
 import { GET_OFFSETS } from './routes.ts';
 import { changed, predecessor } from './view.ts';
 
@@ -102,7 +102,7 @@ function misdelivery(
   if (lines.length === 0) return [];
   const records = counts.every(([, read]) => read.known) ? sum(counts.map(([, read]) => assuming(read, 0))) : undefined;
   const say = (amount: string): string =>
-    code === 'replay' ? `The sink would deliver ${amount} again` : `The sink would pass over ${amount}`;
+    code === 'replay' ? `The sink could deliver ${amount} again` : `The sink could pass over ${amount}`;
   const message = say(records === undefined ? 'stored records' : count(records, 'record'));
   const rest = {
     details: lines,
@@ -129,6 +129,10 @@ function regrouped(change: Change, was: Pipeline, will: Pipeline, hint: string):
     const isUncommitted = was.state === 'running' && surely(from, ({ hasOffsets, lag }) => !hasOffsets && lag > 0);
     return isUncommitted ? mapKnown(to, ({ lag }) => lag) : lead(from, to);
   };
+  // The workers do not tell their own auto.offset.reset, so a sink that sets none may also start at the end.
+  const isOpen = !will.config.has(OFFSET_RESET);
+  const latest = isOpen ? { ...will, config: new Map(will.config).set(OFFSET_RESET, 'latest') } : will;
+  const skipHint = isOpen ? `${hint}. Unless it sets ${OFFSET_RESET}, the workers may start it at the end` : hint;
   const judge = (locate: Locate): Finding[] => [
     ...misdelivery(
       'replay',
@@ -141,8 +145,8 @@ function regrouped(change: Change, was: Pipeline, will: Pipeline, hint: string):
       'skip',
       change,
       detail,
-      topics.map((topic) => [topic, lead(locate(will, topic), locate(was, topic))]),
-      hint,
+      topics.map((topic) => [topic, lead(locate(latest, topic), locate(was, topic))]),
+      skipHint,
     ),
   ];
   return { topics, judge };
@@ -162,7 +166,7 @@ function lateStart(change: Change, was: Pipeline | undefined, will: Pipeline, is
   const isFirstStart = keepsOffsets && (!startsAtEnd(was) || (was.state === 'stopped' && will.state !== 'stopped'));
   const topics = startsAtEnd(will) ? will.topics.filter((topic) => isFirstStart || !was?.topics.includes(topic)) : [];
   const sink = keepsOffsets ? { ...will, config: new Map(will.config).set(GROUP_OVERRIDE, groupOf(was)) } : will;
-  const hint = 'To deliver them, remove consumer.override.auto.offset.reset';
+  const hint = `To deliver them, set ${OFFSET_RESET} to earliest`;
   const judge = (locate: Locate): Finding[] => {
     const counts = topics.map((topic): [string, Known<number>] => [
       topic,

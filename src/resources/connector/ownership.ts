@@ -1,4 +1,5 @@
 import type { Desired } from '../../core/desired.ts';
+import { fieldAt } from '../../core/fields.ts';
 import { type Declared, type Ownership, ownedByName } from '../../core/ownership.ts';
 import { placeOf } from './connector.ts';
 
@@ -23,6 +24,7 @@ export const CONNECTOR_OWNERSHIP: Ownership = {
   ...BY_NAME,
   elsewhere: ({ connectorsElsewhere }) => connectorsElsewhere,
   claimsOf: (id) => BY_NAME.claimsOf(placeOf({ id }).name),
+  replacedBy: (change) => fieldAt(change, 'renamedFrom')?.after ?? undefined,
   tombstone(gone, old, now) {
     const tombstone = BY_NAME.tombstone(gone, old, now);
     const connect = old.connectors.get(gone.name)?.connect;

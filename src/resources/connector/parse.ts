@@ -10,10 +10,10 @@ import { allowing, refuseIfDeleted } from '../acl/index.ts';
 import { topicNameProblem } from '../topic/index.ts';
 import {
   CLASS,
+  connectorNameProblem,
   type DesiredConnector,
   listIn,
   NOTES,
-  nameProblem,
   OWN_KEYS,
   TARGET_STATES,
   TASKS,
@@ -75,7 +75,7 @@ function overlay(layer: YamlNode, config: Values, secrets: Values, reader: Reade
 function readName(origin: YamlNode | undefined, reader: Reader): Written<string> | undefined {
   const value = reader.name(origin);
   if (!origin || value === undefined) return undefined;
-  const problem = nameProblem(value);
+  const problem = connectorNameProblem(value);
   if (!problem) return { value, origin };
   return reader.report('invalid-name', `This cannot be the name of a connector: ${problem}`, origin, 'Choose another');
 }

@@ -29,8 +29,10 @@ export interface Position {
 
 export type Locate = (sink: Pick<Connector, 'name' | 'config'>, topic: string) => Known<Position>;
 
+export const OFFSET_RESET = 'consumer.override.auto.offset.reset';
+
 export const startsAtEnd = ({ config }: Pick<Connector, 'config'>): boolean =>
-  config.get('consumer.override.auto.offset.reset')?.trim().toLowerCase() === 'latest';
+  config.get(OFFSET_RESET)?.trim().toLowerCase() === 'latest';
 
 /** `state` has the topics. One that does not exist holds nothing. */
 export async function measurePositions(

@@ -1,7 +1,7 @@
 import type { HttpReader } from '../../backends/http/index.ts';
 import type { ClusterReader } from '../../core/backend.ts';
 import { groupBy } from '../../core/group-by.ts';
-import { type Known, known } from '../../core/known.ts';
+import { assuming, type Known, known } from '../../core/known.ts';
 import type { Needs, State } from '../../core/state.ts';
 import { byText, listOf } from '../../core/words.ts';
 import {
@@ -14,6 +14,7 @@ import {
   TASKS,
   topicList,
 } from './connector.ts';
+import { isDoubtful } from './doubtful.ts';
 import { LIST, type Listed, PLUGIN_KEYS } from './routes.ts';
 import { causeIn, HIDDEN, isMasked, MASKED, type RawConfig, secretKeysIn } from './secrets.ts';
 
@@ -50,13 +51,19 @@ function toConnector(
   name: string,
   listed: Listed,
   cluster: ConnectCluster['passwordKeys'],
+  pluginKeys: ReadonlyMap<string, ReadonlySet<string>>,
   declared: readonly DeclaredSecret[] = [],
 ): Connector {
   const raw = rawConfig(listed.info.config);
   const passwordKeys = cluster.get(raw.get(CLASS) ?? '');
   const evident = secretKeysIn(raw, passwordKeys);
-  const unsent = declared.flatMap(([, key]) => (evident.has(key) || isMasked(raw.get(key) ?? '') ? [] : key));
-  const secretKeys = new Set([...evident, ...unsent]);
+  const defined = pluginKeys.get(raw.get(CLASS) ?? '');
+  const doubtful = new Set([...raw].flatMap(([key, value]) => (isDoubtful(key, value, defined) ? key : [])));
+  // An import lists doubtful keys under `secrets`, and the plan of it must be empty.
+  const isKnownSecret = (key: string): boolean => evident.has(key) || doubtful.has(key) || isMasked(raw.get(key) ?? '');
+  const declaredKeys = declared.map(([, key]) => key);
+  const unsent = declaredKeys.filter((key) => !isKnownSecret(key));
+  const secretKeys = new Set([...evident, ...declaredKeys]);
   const config = new Map([[TASKS, '1']]);
   for (const [key, value] of [...raw].sort(([left], [right]) => byText(left, right)))
     config.set(key, isMasked(value) ? MASKED : secretKeys.has(key) ? HIDDEN : value);
@@ -69,10 +76,11 @@ function toConnector(
     name,
     config,
     unsent,
+    doubtful,
     renamingFrom: raw.get(NOTES.renamingFrom),
     isSink: type === 'sink' || type === 'source' ? type === 'sink' : undefined,
     state: listed.status.connector.state.toLowerCase(),
-    failures: failuresOf(listed, raw.set(NOTES.secretKeys, [...secretKeys].join()), passwordKeys),
+    failures: failuresOf(listed, raw.set(NOTES.secretKeys, [...secretKeys, ...doubtful].join()), passwordKeys),
   };
 }
 
@@ -89,16 +97,17 @@ async function readCluster(
     types,
     async (type) => [type, await worker.read(PLUGIN_KEYS, { params: { type } })] as const,
   );
-  const passwordKeys = new Map<string, Set<string>>();
+  const [passwordKeys, pluginKeys] = [new Map<string, Set<string>>(), new Map<string, Set<string>>()];
   for (const [type, read] of await Promise.all(plugins)) {
-    if (read.known)
-      passwordKeys.set(type, new Set(read.value.flatMap((key) => (key.type === 'PASSWORD' ? key.name : []))));
     // Workers older than 3.2 do not describe their plugins.
-    else if (read.why !== 'unsupported') return read;
+    if (!read.known && read.why !== 'unsupported') return read;
+    const keys = assuming(read, []);
+    pluginKeys.set(type, new Set(keys.map(({ name }) => name)));
+    passwordKeys.set(type, new Set(keys.flatMap((key) => (key.type === 'PASSWORD' ? key.name : []))));
   }
   const secrets = groupBy(connectorSecrets, ([name]) => name);
   const connectors = Array.from(listed.value, ([name, one]) =>
-    toConnector(connect, name, one, passwordKeys, secrets.get(name)),
+    toConnector(connect, name, one, passwordKeys, pluginKeys, secrets.get(name)),
   );
   connectors.sort((left, right) => byText(left.name, right.name));
   return known({ connectors: new Map(connectors.map((one) => [one.name, one])), passwordKeys });

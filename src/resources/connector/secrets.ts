@@ -13,7 +13,7 @@ export const isWithheld = (value: string | null): boolean => value === HIDDEN ||
 
 /** `${provider:…}`, which a config provider of the worker resolves. */
 export const PROVIDED = /\$\{[^}:]*:[^}]*\}/g;
-const HAS_PROVIDED = new RegExp(PROVIDED.source);
+export const hasPlaceholder = (value: string): boolean => value.search(PROVIDED) >= 0;
 /** Takes the place of a placeholder while the text around it is searched. */
 const BLANK = '\uFFFC';
 /** An HTTP header that carries a login, unless a placeholder is its value. */
@@ -31,7 +31,7 @@ export const isMasked = (value: string): boolean => /^(?:[*•]{3,}|\[hidden\])$
 /** Whether the value itself holds a secret, and does not only refer to one. */
 export function isLiteralSecret(key: string, value: string, passwordKeys?: ReadonlySet<string>): boolean {
   if (EMBEDDED.test(value.replace(PROVIDED, BLANK))) return true;
-  if (HAS_PROVIDED.test(value) || /^(?:true|false|)$/i.test(value)) return false;
+  if (hasPlaceholder(value) || /^(?:true|false|)$/i.test(value)) return false;
   return isSecretConfig(key) || passwordKeys?.has(key) === true;
 }
 
@@ -56,7 +56,7 @@ export function secretKeysIn(raw: RawConfig, passwordKeys?: ReadonlySet<string>)
 }
 
 /** Whether the worker may know a secret of this config that kplan does not. */
-const hasUnknownSecret = (value: string): boolean => HAS_PROVIDED.test(value) || isMasked(value);
+const hasUnknownSecret = (value: string): boolean => hasPlaceholder(value) || isMasked(value);
 
 function mayQuoteSecret(text: string, raw: RawConfig, passwordKeys?: ReadonlySet<string>): boolean {
   const secrets = [...secretKeysIn(raw, passwordKeys)].flatMap((key) => raw.get(key) || []);

@@ -26,6 +26,7 @@ import {
   shownState,
   TASKS,
 } from './connector.ts';
+import { shownConfig } from './doubtful.ts';
 import { isSink, topicsUsed } from './flows.ts';
 import { measurePositions } from './positions.ts';
 
@@ -77,7 +78,9 @@ async function describe(name: string, { read, reader, desired }: ShowContext): P
   const { Read, Write } = topicsUsed(connector, topicNames(listed));
   const locate = await measurePositions(reader, await read({ topics: Read }), Read, Date.now());
   const reads = Read.map((topic) => ({ topic, lag: assuming(locate(connector, topic), null)?.lag ?? null }));
-  const config = [...connector.config].filter(([key]) => !OWN_KEYS.has(key));
+  const config = [...shownConfig(connector, desired.connectors.get(connector.name)?.config)].filter(
+    ([key]) => !OWN_KEYS.has(key),
+  );
   const tables = [
     { headings: ['Reads', 'Lag'], rows: reads.map(({ topic, lag }) => [topic, shownNumber(lag)]) },
     { headings: ['Config', 'Value'], rows: config },

@@ -57,7 +57,9 @@ export function viewer(state: State): (change: Change) => View {
       // A rename that was cut short is made again from its start.
       if (!live || (change.action === 'create' && live.renamingFrom !== undefined)) return null;
       const view = new Map<string, string>(Array.from(live.config, ([key, value]) => [pathOf(key), value]));
-      for (const { path, after } of change.fields) {
+      for (const { path, before, after } of change.fields) {
+        if (before === HIDDEN && view.has(path) && ![after, MASKED].includes(view.get(path) as string))
+          view.set(path, HIDDEN);
         const isTakenAsMade = view.get(path) === MASKED || (path === 'renamedFrom' && !connectors.has(after ?? ''));
         if (after !== null && isTakenAsMade) view.set(path, after);
       }

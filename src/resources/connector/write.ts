@@ -4,7 +4,7 @@ import type { Change } from '../../core/plan.ts';
 import { CONFIG, keyOf, NOTES, placeOf, SECRETS, TARGET_STATES, type TargetState } from './connector.ts';
 import { takeOver } from './rename.ts';
 import { CREATE, DELETE, RESTART, SET_STATE } from './routes.ts';
-import { isMasked, type RawConfig } from './secrets.ts';
+import { HIDDEN, isMasked, type RawConfig } from './secrets.ts';
 import { settle } from './settle.ts';
 import { validate } from './validate.ts';
 import { withFields } from './view.ts';
@@ -62,7 +62,12 @@ async function update(worker: Worker, change: Change, live: RawConfig, config: R
   if (wanted === 'running') await worker.write(SET_STATE.running, name, config);
   if (status && [status.connector, ...status.tasks].some(({ state }) => state === 'FAILED'))
     await worker.write(RESTART, name, config, { query: { includeTasks: true, onlyFailed: true } });
-  const former = withSecretsNoted(live, [...SECRETS.among(change.fields).keys()], []);
+  const hidden = change.fields.filter(({ before, secret }) => before === HIDDEN || secret !== undefined);
+  const former = withSecretsNoted(
+    live,
+    hidden.flatMap(({ path }) => keyOf(path) ?? []),
+    [],
+  );
   await settle(worker, name, wanted ?? asTarget(status?.connector.state) ?? 'running', former);
 }
 

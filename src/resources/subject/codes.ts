@@ -8,6 +8,7 @@ declare module '../../core/codes.ts' {
       | 'unchecked-schema'
       | 'read-only-subject'
       | 'lifted-level'
+      | 'undeclared-level'
       | 'unguarded-subject'
       | 'orphan-subject';
   }

@@ -5,10 +5,11 @@ import { blocked, error, note, warning } from '../../core/finding.ts';
 import { assuming, surely, type Unknown } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import { at } from '../../core/source.ts';
+import type { State } from '../../core/state.ts';
 import { count } from '../../core/words.ts';
 import { type Reach, reachOf } from '../topic/index.ts';
 import { type Level, loosens } from './levels.ts';
-import { liftedFrom } from './lift.ts';
+import { levelDeclarations, liftedFrom, refusalsToLift, undeclaredLevel } from './lift.ts';
 import { topicOf } from './names.ts';
 import { type Finder, finderOf, referredTexts, schemaAfter } from './proposal.ts';
 import { existing, type Schema, subjectChanges } from './state.ts';
@@ -21,10 +22,11 @@ const REASONS_SHOWN = 8;
 /** A loss that is put into words once its topic has been measured. */
 type Loss = (reach: Reach | undefined) => Finding[];
 
-function withReach(finding: Finding, reach: Reach | undefined): Finding {
+function withReach(finding: Finding, reach: Reach | undefined, { isRegistryShared }: State): Finding {
   const details = [
     ...(finding.details ?? []),
     ...(reach?.details ?? ['no topic is named after this subject, so its records and groups cannot be counted']),
+    ...(isRegistryShared ? ['other clusters share this registry, and their records and groups are not counted'] : []),
   ];
   return { ...finding, details, ...(reach?.impact && { impact: reach.impact }) };
 }
@@ -76,7 +78,7 @@ function breakLoss(
     details,
     hint,
   });
-  return (reach) => [withReach(finding, reach)];
+  return (reach) => [withReach(finding, reach, before)];
 }
 
 /** The registry still checks when it registers, but it never looks at logical types. */
@@ -127,7 +129,7 @@ function deletionLoss(change: Change, { before }: CheckContext, deletedTopics: R
     const isUnused =
       isTopicDeleted ||
       (reach?.exists ? surely(reach.wasWritten, (written) => !written) : keepsIds && reach?.exists === false);
-    return isUnused && !undeclared ? [] : [withReach(finding, reach)];
+    return isUnused && !undeclared && !before.isRegistryShared ? [] : [withReach(finding, reach, before)];
   };
 }
 
@@ -138,11 +140,14 @@ export async function cost(context: CheckContext, measuring: Measuring): Promise
   const deletedTopics = new Set(
     context.changes.flatMap(({ kind, action, name }) => (kind === 'topic' && action === 'delete' ? name : [])),
   );
+  const declaresLevel = levelDeclarations(context);
   const findings: Finding[] = [];
   const losses = new Map<string, Loss>();
   for (const change of changes.values()) {
     const verdict = verdicts.get(change.name);
     findings.push(...guardLoss(change, context), ...(verdict ? unchecked(change, verdict, measuring) : []));
+    if (refusalsToLift(change, verdict, context.before).length > 0 && !declaresLevel(change.name))
+      findings.push(...undeclaredLevel(change, context.before));
     const loss =
       change.action === 'delete'
         ? deletionLoss(change, context, deletedTopics)

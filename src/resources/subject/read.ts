@@ -139,5 +139,5 @@ export async function readSubjects(
   const schemaLookups = await filled(state.schemaLookups, comparisons, async ({ name, live, text }) =>
     isPlainlySame(live, text) ? known(true) : isLatest(registry, name, live, text),
   );
-  return { subjects, subjectNames, subjectLevels, openLifts, schemaLookups };
+  return { subjects, subjectNames, subjectLevels, openLifts, schemaLookups, isRegistryShared: registry.isShared };
 }

@@ -82,6 +82,8 @@ export interface SubjectsState {
   readonly subjects: ReadonlyMap<string, Known<Version | null>>;
   /** Null where the cluster has no registry. */
   readonly subjectNames: Known<readonly string[] | null>;
+  /** Other Kafka clusters use the registry too. Their records, locks and journals cannot be seen from this one. */
+  readonly isRegistryShared?: boolean;
   /** The level in force, by subject. That of the whole registry is under the empty name. */
   readonly subjectLevels: ReadonlyMap<string, Known<Level>>;
   /** The level from before, where an apply may have left it lifted. Absent until the journal has been asked. */

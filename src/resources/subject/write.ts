@@ -3,16 +3,16 @@ import type { Backend, Cluster, WriteOptions, WriteResult } from '../../core/bac
 import type { CheckContext } from '../../core/check.ts';
 import { fieldAt } from '../../core/fields.ts';
 import { groupBy, valueAt } from '../../core/group-by.ts';
-import { assuming, type Unknown } from '../../core/known.ts';
+import { assuming, type Known, mapKnown, type Unknown } from '../../core/known.ts';
 import type { Change } from '../../core/plan.ts';
 import type { Step } from '../../core/step.ts';
 import { type Level, registryLevel } from './levels.ts';
-import { liftOf } from './lift.ts';
+import { INCOMPATIBLE, levelDeclarations, liftOf, refusalsToLift, UNPARSABLE } from './lift.ts';
 import { levelAfter, schemaAfter } from './proposal.ts';
 import { readVersion } from './read.ts';
 import { bodyOf, DELETE_SUBJECT, DROP_SETTINGS, levelOf, REGISTER, SET_LEVEL, SUBJECT_LEVEL } from './routes.ts';
 import { nextVersion, type Schema, subjectChanges } from './state.ts';
-import { isBeyondRegistry, verdictsOn } from './verdict.ts';
+import { verdictsOn } from './verdict.ts';
 
 interface Ordered {
   readonly subject: string;
@@ -29,7 +29,7 @@ interface SetSubject extends Ordered {
   readonly schema?: Schema;
   /** The number that the schema must get, since others of this plan may refer to it. */
   readonly version: number;
-  /** The refusals for which the level may be lifted: of a break that has consent, or of what kplan alone can check. */
+  /** The statuses of the refusals that the level may be lifted for. */
   readonly liftsFor: readonly string[];
   /** The registry has passed it. */
   readonly isChecked: boolean;
@@ -43,9 +43,14 @@ interface DeleteSubject extends Ordered {
 export type SubjectWrite = SetSubject | DeleteSubject;
 
 const DONE: WriteResult = { status: 'done' };
-const INCOMPATIBLE = '409';
-const UNPARSABLE = '422';
 const BATCH_SIZE = 64;
+
+const REFUSED = 'The registry refuses the schema as incompatible. Plan again, to see the break and how to allow it';
+
+/** The registry's error codes start with their HTTP status. */
+function isRefusal(result: WriteResult, statuses: readonly string[]): boolean {
+  return result.status === 'failed' && statuses.includes(result.error.slice(0, 3));
+}
 
 const notRead = ({ detail }: Unknown): WriteResult => ({
   status: 'failed',
@@ -82,31 +87,55 @@ class SubjectWriter {
       : soft;
   }
 
-  /** The level comes first, so that the registry holds the schema to it. Apicurio takes none for a subject that is not there. */
+  /** The level comes first, so that the registry holds the schema to it. Apicurio takes none for a new subject. */
   async set(write: SetSubject): Promise<WriteResult> {
     const { schema, level, isNew } = write;
-    const setLevel = async (): Promise<WriteResult> => (level ? this.setLevel(level) : DONE);
-    const register = async (): Promise<WriteResult> => {
-      const result = schema ? await this.register(schema, write.version) : DONE;
-      if (result.status !== 'failed' || !schema) return result;
-      const status = result.error.slice(0, 3);
-      if (write.liftsFor.includes(status)) return this.unguarded(() => this.register(schema, write.version));
-      if (status !== INCOMPATIBLE) return result;
-      const message =
-        'The registry refuses the schema as incompatible. Plan again, to see the break and how to allow it';
-      return { ...result, message };
-    };
-    const [first, second] = isNew ? [register, setLevel] : [setLevel, register];
-    const result = await first();
-    return result.status === 'done' ? second() : result;
+    if (!schema) return level ? this.setLevel(level) : DONE;
+    if (level && !isNew) return this.registerAtNewLevel(schema, level, write);
+    const result = await this.registerOrLift(schema, write);
+    if (result.status === 'failed' && isRefusal(result, [INCOMPATIBLE])) return { ...result, message: REFUSED };
+    return level && result.status === 'done' ? this.setLevel(level) : result;
   }
 
-  private setLevel(level: Level): Promise<WriteResult> {
-    return this.writer.write(
-      SET_LEVEL,
-      { params: this.params, body: { compatibility: registryLevel(level) } },
-      this.options,
-    );
+  /** A plan cannot always ask about a level that is not in force. If the schema is refused, the old level comes back. */
+  private async registerAtNewLevel(schema: Schema, level: Level, write: SetSubject): Promise<WriteResult> {
+    const former = await this.ownLevel();
+    if (!former.known) return notRead(former);
+    const set = await this.setLevel(level);
+    if (set.status !== 'done') return set;
+    const result = await this.registerOrLift(schema, write);
+    if (result.status !== 'failed' || !isRefusal(result, [INCOMPATIBLE, UNPARSABLE])) return result;
+    const isRestored = (await this.setLevel(former.value)).status === 'done';
+    this.hasWritten = !isRestored;
+    if (!isRefusal(result, [INCOMPATIBLE])) return result;
+    const message = `The registry refuses the schema as not ${level} compatible, so the subject is left as it was. To see the break and allow it, first apply the new level with the old schema`;
+    return { ...result, message: isRestored ? message : REFUSED };
+  }
+
+  /** See lift.ts. */
+  private async registerOrLift(schema: Schema, { version, liftsFor }: SetSubject): Promise<WriteResult> {
+    const first = await this.register(schema, version);
+    if (!isRefusal(first, liftsFor)) return first;
+    const former = await this.ownLevel();
+    if (!former.known) return notRead(former);
+    const lifted = await this.setLevel('none');
+    const result = lifted.status === 'done' ? await this.register(schema, version) : lifted;
+    const restored = await this.setLevel(former.value);
+    if (restored.status !== 'failed') return result;
+    const message = `Its compatibility may be left at none. Run this again to set it back. ${restored.message}`;
+    return { ...restored, message };
+  }
+
+  /** Null if the subject follows the registry's level. */
+  private async ownLevel(): Promise<Known<Level | null>> {
+    return mapKnown(await this.reader.read(SUBJECT_LEVEL, { params: this.params }), (own) => own && levelOf(own));
+  }
+
+  private setLevel(level: Level | null): Promise<WriteResult> {
+    const { writer, params, options } = this;
+    return level
+      ? writer.write(SET_LEVEL, { params, body: { compatibility: registryLevel(level) } }, options)
+      : writer.write(DROP_SETTINGS, { params }, options);
   }
 
   private async register(schema: Schema, version: number): Promise<WriteResult> {
@@ -129,27 +158,10 @@ class SubjectWriter {
     }
     return DONE;
   }
-
-  /** See lift.ts. */
-  private async unguarded(work: () => Promise<WriteResult>): Promise<WriteResult> {
-    const { reader, writer, params, options } = this;
-    const own = await reader.read(SUBJECT_LEVEL, { params });
-    if (!own.known) return notRead(own);
-    const lifted = await this.setLevel('none');
-    const result = lifted.status === 'done' ? await work() : lifted;
-    const restored = own.value
-      ? await this.setLevel(levelOf(own.value))
-      : await writer.write(DROP_SETTINGS, { params }, options);
-    if (restored.status !== 'failed') return result;
-    return {
-      ...restored,
-      message: `Its compatibility may be left at none, so run this again, or without a journal set it back by hand. ${restored.message}`,
-    };
-  }
 }
 
 export async function send(cluster: Cluster, write: SubjectWrite, options: WriteOptions): Promise<WriteResult> {
-  if (options.signal?.aborted) return { status: 'unsent' };
+  if (options.signal?.aborted || (await options.mayWrite?.()) === false) return { status: 'unsent' };
   if (options.validateOnly) return write.op === 'set-subject' && write.isChecked ? DONE : { status: 'unsent' };
   const writer = new SubjectWriter(cluster, write.subject, options);
   const result = await (write.op === 'set-subject' ? writer.set(write) : writer.delete(write.permanent));
@@ -193,6 +205,7 @@ export function steps(own: readonly Change[], context: CheckContext): Step<Subje
   const first = new Set(own.filter(({ name }) => verdicts.get(name)?.unchecked));
   for (const change of first)
     for (const other of waitsFor(change).flatMap((name) => changes.get(name) ?? [])) first.add(other);
+  const declaresLevel = levelDeclarations(context);
   const waves = new Map<string, number>();
   const waveOf = (name: string): number =>
     valueAt(waves, name, () => {
@@ -226,16 +239,14 @@ export function steps(own: readonly Change[], context: CheckContext): Step<Subje
       level: level === 'none' && assuming(before.subjectLevels.get(subject), null) === level ? undefined : level,
       schema: schemaAfter(change, before),
       version: nextVersion(before, subject),
-      liftsFor: [
-        ...(verdict?.incompatible.length ? [INCOMPATIBLE] : []),
-        ...(isBeyondRegistry(change, before) && !verdict?.uncompared ? [UNPARSABLE] : []),
-      ],
+      liftsFor: refusalsToLift(change, verdict, before),
       isChecked: before.subjectEvidence.get(subject)?.verdict?.known === true && !verdict?.unchecked,
     };
     // A lift that was left open is closed by the next change that is made in full.
     const lifts = write.liftsFor.length > 0 || before.openLifts?.has(subject);
     const kept = lifts ? assuming(levelAfter(change, before), null) : null;
     const interim = kept ? liftOf(kept) : undefined;
-    return { phase: 'register-schemas', activity: 'registering schemas', write, change, interim };
+    const needsJournal = write.liftsFor.length > 0 && !declaresLevel(subject);
+    return { phase: 'register-schemas', activity: 'registering schemas', write, change, interim, needsJournal };
   });
 }

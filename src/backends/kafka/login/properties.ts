@@ -121,10 +121,17 @@ export function loginOf(file: PropertiesFile, settings: ConnectionSettings): Log
   const tls = { ...tlsOf(file), ...identity, ...ownTls };
   const readsSasl = usesSasl && !isOtherMechanism(file, settings.sasl?.mechanism);
   const ownToken = Boolean(settings.sasl?.token ?? settings.sasl?.tokenCommand);
-  const fromFile = readsSasl ? saslOf(file, ownToken, settings.sasl?.mechanism) : {};
+  const fromFile: SaslLogin = readsSasl ? saslOf(file, ownToken, settings.sasl?.mechanism) : {};
   // A keytab or a ticket cache of the cluster's own takes the place of either.
   const { keytab, ticketCache } = settings.sasl ?? {};
-  const sasl = { ...fromFile, ...((keytab || ticketCache) && { keytab, ticketCache }), ...given(settings.sasl ?? {}) };
+  // A file that names SASL_PLAINTEXT or an http:// token endpoint has chosen that, as it has for Kafka's own tools.
+  const isCleartext = protocol === 'SASL_PLAINTEXT' || (usesTls && /^http:/i.test(fromFile.tokenUrl ?? ''));
+  const sasl = {
+    ...fromFile,
+    ...(isCleartext && { allowCleartext: true }),
+    ...((keytab || ticketCache) && { keytab, ticketCache }),
+    ...given(settings.sasl ?? {}),
+  };
   refuseUnknown(file, (key) => (!readsSasl && key.startsWith('sasl.')) || (!usesTls && key.startsWith('ssl.')));
   return { bootstrap, tls: usesTls ? tls : undefined, sasl: usesSasl ? sasl : undefined };
 }

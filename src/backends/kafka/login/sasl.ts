@@ -3,6 +3,7 @@ import { suggest } from '../../../core/suggest.ts';
 import { listOf } from '../../../core/words.ts';
 import type { Environment } from '../../../files/secrets.ts';
 import { LinkError } from '../../failure.ts';
+import { isLoopback } from '../../login/cleartext.ts';
 import type { TokenSource } from '../../login/tokens.ts';
 import type { Address } from '../address.ts';
 import { scramLogin } from '../kafkajs.ts';
@@ -67,7 +68,7 @@ function tokenLogin(source: TokenSource, { extensions = {} }: SaslLogin, subject
   };
 }
 
-function checkedMechanism({ mechanism, ...rest }: SaslLogin): string {
+function checkedMechanism({ mechanism, allowCleartext: _, ...rest }: SaslLogin): string {
   const name = mechanismName(mechanism ?? '');
   const choices = `Set \`sasl.mechanism\` to ${listOf(MECHANISMS, MECHANISMS.length, 'or')}`;
   if (!name) fail('connection', 'The SASL login has no mechanism', { hint: choices });
@@ -93,4 +94,18 @@ export async function loadSasl(login: SaslLogin, timeoutMs: number, env: Environ
       ? oauthSource(login, timeoutMs, env, 'sasl.')
       : (await import('./msk.ts')).mskSource(login, env);
   return tokenLogin(cached(source), login, (token) => claimsOf(token).sub);
+}
+
+/** For a login without TLS. Each connection is checked, since a broker on this machine may advertise others. */
+export function keptOnThisMachine(sasl: Sasl, { mechanism = '', allowCleartext }: SaslLogin): Sasl {
+  // SCRAM and Kerberos prove that they know the secret without sending it.
+  if (allowCleartext || /^scram|^gssapi$/.test(mechanismName(mechanism))) return sasl;
+  return {
+    ...sasl,
+    async login(address, send) {
+      if (isLoopback(address.host)) return sasl.login(address, send);
+      const hint = 'Set `tls: true` on the cluster. On a network that you trust, set `sasl.allowCleartext: true`';
+      throw new LinkError('without TLS, the login would cross the network unencrypted', hint, 'unauthorized');
+    },
+  };
 }
