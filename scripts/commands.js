@@ -1,6 +1,6 @@
 // Bundles the commands as two CommonJS files. Loading bytecode takes time by its size, whether or not it runs, so
 // cli.cjs holds only what every plan needs, and cli-rest.cjs is loaded on first use. That spares a plan two fifths of
-// the bytecode. V8 refuses the rest's bytecode once cli/optimizer.ts has set its flags, and then compiles what it runs.
+// the bytecode.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';

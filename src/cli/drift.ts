@@ -7,15 +7,14 @@ import { KINDS } from '../resources/index.ts';
 import type { SharedFlags } from './flags.ts';
 import { printPlan } from './output.ts';
 import { planStatus } from './plan.ts';
-import { onClusters, openProjects, readPaths } from './session.ts';
+import { compareClusters, readPaths } from './session.ts';
 
 export async function driftCommand(
   paths: string[],
   flags: SharedFlags & { adopt?: boolean; target?: string[] },
 ): Promise<number> {
-  const projects = await openProjects(await readPaths(paths), flags);
   const drifted = new Map<Plan, AdoptRequest>();
-  const found = await onClusters('drift', projects, flags, async (cluster, project) => {
+  const found = await compareClusters('drift', await readPaths(paths), flags, async (cluster, project) => {
     const { targets } = planOptions({ targets: flags.target }, false, project.desired);
     const { plan: bare, state } = await findDrift(KINDS, cluster, project.desired, { targets });
     const plan = withExcerpts(bare, project.declaration);

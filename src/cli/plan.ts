@@ -5,7 +5,7 @@ import { saveFile } from '../files/save-file.ts';
 import { planProject, savable, withFiles } from '../project/run.ts';
 import type { PlanFlags } from './flags.ts';
 import { printPlan, say } from './output.ts';
-import { choicesOf, onClusters, openProjects, readPaths } from './session.ts';
+import { choicesOf, compareClusters, readPaths } from './session.ts';
 
 /** A failure anywhere outweighs changes elsewhere. */
 export function planStatus(plans: readonly Plan[], detailed: boolean | undefined): number {
@@ -33,9 +33,8 @@ export async function planCommand(
       hint: 'Choose another name, such as plan.json',
     });
   }
-  const projects = await openProjects(sources, flags);
   const choicesFor = await choicesOf(flags, paths);
-  const plans = await onClusters('plan', projects, flags, async (cluster, project) => {
+  const plans = await compareClusters('plan', sources, flags, async (cluster, project) => {
     const choices = await choicesFor(project);
     const planned = await planProject(cluster, project, choices, false);
     if (out === undefined) return planned.plan;

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import type { Cluster } from '../core/backend.ts';
+import { PLAIN_DIFF } from '../core/kind.ts';
 import type { Plan, Recheck } from '../core/plan.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import { MAX_FILE_BYTES } from '../files/limits.ts';
 import { DEFAULT_PATHS, readSources, type SourceText } from '../files/sources.ts';
+import { withHeadStart } from '../project/head-start.ts';
 import { type ConnectionOptions, loadProject, type Project, refuseIfFaulty, withCluster } from '../project/project.ts';
 import type { PlanChoices } from '../project/run.ts';
 import { plansOf, projectsOf } from '../project/several.ts';
 import type { PlanFlags, SharedFlags } from './flags.ts';
-import { optimiseOnlyHotCode } from './optimizer.ts';
 import { say } from './output.ts';
 
 async function stdin(): Promise<Uint8Array> {
@@ -54,15 +55,7 @@ export function onCluster<T>(
   use: (cluster: Cluster) => Promise<T>,
   saved?: Recheck,
 ): Promise<T> {
-  return withCluster(
-    project,
-    connectionOf(flags),
-    (cluster) => {
-      optimiseOnlyHotCode();
-      return use(cluster);
-    },
-    saved,
-  );
+  return withCluster(project, connectionOf(flags), use, saved);
 }
 
 /** A plan or a report from each cluster, side by side. */
@@ -72,10 +65,21 @@ export function onClusters(
   flags: SharedFlags,
   use: (cluster: Cluster, project: Project) => Promise<Plan>,
 ): Promise<Plan[]> {
-  return plansOf(command, projects, connectionOf(flags), (cluster, project) => {
-    optimiseOnlyHotCode();
-    return use(cluster, project);
-  });
+  return plansOf(command, projects, connectionOf(flags), use);
+}
+
+/** As `openProjects` and then `onClusters`, but each cluster is already being read while the files are resolved. */
+export function compareClusters(
+  command: 'plan' | 'drift',
+  sources: readonly SourceText[],
+  flags: SharedFlags & Pick<PlanFlags, 'rebalance'>,
+  use: (cluster: Cluster, project: Project) => Promise<Plan>,
+): Promise<Plan[]> {
+  const diffing = { ...PLAIN_DIFF, listUndeclared: command === 'drift', rebalance: flags.rebalance ?? false };
+  const selection = { cluster: flags.cluster, vars: flags.var };
+  return withHeadStart(parseDeclaration(sources), selection, connectionOf(flags), diffing, (projects) =>
+    onClusters(command, projects, flags, use),
+  );
 }
 
 /** What the flags ask of each cluster's plan. */

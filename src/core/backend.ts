@@ -1,7 +1,9 @@
 import type { Recall } from './journal/past.ts';
 import type { JournalStore } from './journal/store.ts';
+import type { KindName } from './kind.ts';
 import type { Known } from './known.ts';
 import type { HeldLock, LockOptions } from './lock.ts';
+import type { State } from './state.ts';
 
 /** A backend adds what else it learns on connecting. */
 export interface ClusterInfo {
@@ -20,6 +22,8 @@ export interface ClusterReader {
   /** Where the cluster names the login by rules of its own, so that `principal` is only the likeliest of these. */
   possiblePrincipals?(): readonly string[] | undefined;
   readonly recall?: Recall;
+  /** What each kind began to read before the plan did. The first read takes it, so that later ones are fresh. */
+  readonly readAhead?: Map<KindName, Promise<Partial<State> | undefined>>;
 }
 
 /** What an apply gets. Each backend adds its way to write. */

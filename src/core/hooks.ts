@@ -3,14 +3,17 @@
 import type { ApplyOptions, Count } from './applying/apply.ts';
 import type { Cluster, ClusterReader, WriteResult } from './backend.ts';
 import type { Desired, Globs } from './desired.ts';
+import type { DiffOptions, ParseContext } from './kind.ts';
 import type { Kinds } from './kinds.ts';
 import type { Change, Field, Finding } from './plan.ts';
 import type { CompareOptions, Comparison } from './planning/compare.ts';
 import type { Planned } from './planning/plan.ts';
-import type { State } from './state.ts';
+import type { Needs, State } from './state.ts';
 import type { Step } from './step.ts';
 
 export interface PlanningHooks {
+  /** The part of `needs` that follows from the names in the files. It is read while their settings are resolved. */
+  needsByName?(context: ParseContext, outline: Pick<Desired, 'manage'>, options: DiffOptions): Needs;
   /** Adds changes for what an interrupted apply left on resources that no file declares. Only an apply looks. */
   addLeftovers?(
     kinds: Kinds,

@@ -1,4 +1,4 @@
-import type { ClusterReader } from './backend.ts';
+import type { Cluster, ClusterReader } from './backend.ts';
 import type { Check, CheckContext } from './check.ts';
 import type { Desired } from './desired.ts';
 import { groupBy } from './group-by.ts';
@@ -51,13 +51,27 @@ export class Kinds {
     return Object.assign(this.unread(OFFLINE), ...this.all.map((kind) => kind.declare(desired)));
   }
 
+  /** Starts a read for the next `read` to build on. That one also reports its failure. */
+  readAhead(cluster: Cluster, needs: Needs): ClusterReader['readAhead'] {
+    const start = { state: this.unread(UNREAD), info: Promise.resolve(cluster.reached) };
+    const parts = new Map(this.all.map((kind) => [kind.name, kind.read(cluster, needs, start)]));
+    Promise.allSettled(parts.values());
+    return parts;
+  }
+
   /** Reads, in one batch, what `needs` asks for and `previous` lacks. Gives `previous` itself if that is nothing. */
   async read(reader: ClusterReader, needs: Needs, previous: State = this.unread(UNREAD)): Promise<State> {
     const info = previous.cluster.known ? Promise.resolve(previous.cluster.value) : reader.info();
     const parts = await Promise.all([
       previous.cluster.known ? undefined : info.then((cluster) => ({ cluster: known(cluster) })),
       needs.past && isUnread(previous.past) ? reader.recall?.().then((past) => ({ past })) : undefined,
-      ...this.all.map((kind) => kind.read(reader, needs, { state: previous, info })),
+      ...this.all.map(async (kind) => {
+        const pending = reader.readAhead?.get(kind.name);
+        reader.readAhead?.delete(kind.name);
+        const ahead = pending && (await pending);
+        const rest = await kind.read(reader, needs, { state: ahead ? { ...previous, ...ahead } : previous, info });
+        return ahead ? { ...ahead, ...rest } : rest;
+      }),
     ]);
     if (parts.every((part) => part === undefined)) return previous;
     let state: State = Object.assign({}, previous, ...parts);

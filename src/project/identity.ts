@@ -6,13 +6,13 @@ import { at } from '../core/source.ts';
 import { clusterEntry, type Declaration, readerFor } from '../files/declaration.ts';
 import { child, given, itemsOf } from '../files/nodes.ts';
 import { connectionSettings } from './connection-settings.ts';
-import type { ConnectionOptions, Project } from './project.ts';
+import type { ConnectionOptions, Destination, Project } from './project.ts';
 import { AMBIENT_ADDRESS } from './shared-variables.ts';
 
 const OUTSIDE_VALUES = /\$\{(?:env|file):[^}]*\}/g;
 
 /** Refuses a cluster with another id than the chosen entry pins, or with one that only another entry pins. */
-export function refuseWrongCluster({ declaration, cluster, desired }: Project, reached: Cluster['reached']): void {
+export function refuseWrongCluster({ declaration, cluster, desired }: Destination, reached: Cluster['reached']): void {
   const { id, address } = reached;
   const expected = desired.cluster?.id;
   if (expected?.value === id) return;

@@ -1,5 +1,6 @@
 // Joins the files, the kinds and a cluster into what the commands, the Action and the library do.
 
+import type { ConnectionSettings } from '../backends/kafka/connection.ts';
 import { connect } from '../backends/kafka/index.ts';
 import type { Cluster } from '../core/backend.ts';
 import { type Desired, type Safeguard, safeguardOf } from '../core/desired.ts';
@@ -16,7 +17,7 @@ import { KINDS } from '../resources/index.ts';
 import { connectionSettings } from './connection-settings.ts';
 import { type HttpOptions, httpServersOf } from './http-servers.ts';
 import { provenName, refuseWrongCluster } from './identity.ts';
-import { resolve } from './resolve.ts';
+import { type OnOutline, resolve } from './resolve.ts';
 
 export interface Selection {
   /** Entries under `clusters`, by name or glob. It must be given when there are several. */
@@ -32,6 +33,18 @@ export interface Project {
   readonly desired: Desired;
   /** What is wrong in the files. With an error among them, `desired` holds only the sound parts. */
   readonly findings: Finding[];
+  /** A connection that was begun while the files were resolved. It serves one run. */
+  readonly connection?: Promise<Connected>;
+}
+
+/** The part of a project that says which cluster it is for. */
+export interface Destination extends Pick<Project, 'declaration' | 'cluster' | 'vars' | 'findings'> {
+  readonly desired: Pick<Desired, 'cluster'>;
+}
+
+export interface Connected {
+  readonly cluster: Cluster;
+  readonly settings: ConnectionSettings;
 }
 
 export interface ConnectionOptions extends HttpOptions {
@@ -95,10 +108,14 @@ export function choose(declaration: Declaration, requested: Selection['cluster']
   return fail('usage', `This takes one cluster, not ${listOf(chosen.map(String), 12)}`, { hint: 'Name one of them' });
 }
 
-export async function projectOf(declaration: Declaration, selection: Selection): Promise<Project> {
+export async function projectOf(
+  declaration: Declaration,
+  selection: Selection,
+  onOutline?: OnOutline,
+): Promise<Project> {
   const cluster = choose(declaration, selection.cluster);
   const vars = { ...selection.vars };
-  const { desired, findings } = await resolve(declaration, { cluster, vars });
+  const { desired, findings } = await resolve(declaration, { cluster, vars }, onOutline);
   return { declaration, cluster, vars, desired, findings: [...declaration.findings, ...findings] };
 }
 
@@ -106,14 +123,8 @@ export function loadProject(sources: readonly SourceText[], selection: Selection
   return projectOf(parseDeclaration(sources), selection);
 }
 
-/** Connects to the project's cluster, and refuses one that the pinned ids show to be another. Closes it after `use`. */
-export async function withCluster<T>(
-  project: Project,
-  options: ConnectionOptions,
-  use: (cluster: Cluster) => Promise<T>,
-  /** Of a saved plan that is applied without its files. */
-  saved?: Recheck,
-): Promise<T> {
+/** Connects to the project's cluster, and refuses one that the pinned ids show to be another. */
+export async function connectTo(project: Destination, options: ConnectionOptions): Promise<Connected> {
   const { env, commandConfig, timeoutMs, log } = options;
   const given = [options.bootstrap ?? []].flat();
   const bootstrap = given.length > 0 ? given : undefined;
@@ -129,9 +140,26 @@ export async function withCluster<T>(
   const fallbackBootstrap =
     env.KAFKA_BOOTSTRAP_SERVERS && !options.ownAddressOnly ? [env.KAFKA_BOOTSTRAP_SERVERS] : undefined;
   const cluster = await connect({ settings, commandConfig, bootstrap, fallbackBootstrap, timeoutMs, env, log });
-  const http = httpServersOf(project, options, cluster.reached.id);
   try {
     refuseWrongCluster(project, cluster.reached);
+  } catch (cause) {
+    cluster.close();
+    throw cause;
+  }
+  return { cluster, settings };
+}
+
+/** Gives `use` the project's cluster with its other servers, lock and journal, and closes them afterwards. */
+export async function withCluster<T>(
+  project: Project,
+  options: ConnectionOptions,
+  use: (cluster: Cluster) => Promise<T>,
+  /** Of a saved plan that is applied without its files. */
+  saved?: Recheck,
+): Promise<T> {
+  const { cluster, settings } = await (project.connection ?? connectTo(project, options));
+  const http = httpServersOf(project, options, cluster.reached.id);
+  try {
     return await use({
       ...cluster,
       ...http.servers,

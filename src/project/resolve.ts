@@ -1,5 +1,6 @@
 import { sep } from 'node:path';
 import type { Desired, DesiredCluster } from '../core/desired.ts';
+import type { ParseContext } from '../core/kind.ts';
 import { type Finding, refuses } from '../core/plan.ts';
 import type { Origin } from '../core/source.ts';
 import { readAllow } from '../files/allow.ts';
@@ -19,6 +20,15 @@ export interface Resolved {
   /** Without the declaration's own. */
   readonly findings: Finding[];
 }
+
+/** What is known before any resource is resolved. */
+export interface Outline {
+  readonly context: ParseContext;
+  readonly desired: Pick<Desired, 'cluster' | 'manage'>;
+}
+
+/** Called only if the cluster's entry is sound and no team's file could have written it. */
+export type OnOutline = (outline: Outline) => void;
 
 function readSafeguard(cluster: YamlNode, key: 'lock' | 'journal', reader: Reader): string | boolean | undefined {
   const node = child(cluster, key);
@@ -51,16 +61,11 @@ function readerAfterLogin(declaration: Declaration, choice: Choice): Reader {
 }
 
 /** The declaration as one cluster sees it. No secret is read. */
-export async function resolve(declaration: Declaration, choice: Choice): Promise<Resolved> {
+export async function resolve(declaration: Declaration, choice: Choice, onOutline?: OnOutline): Promise<Resolved> {
   const reader = readerFor(declaration, choice);
   const entry = clusterEntry(declaration, choice.cluster);
   const documents = declaration.documents.filter((document) => isHere(document, reader));
-  const here = new Set(documents);
-
   const cluster = entry && resolveCluster(entry, reader);
-  const earlier = {} as Desired;
-  const context = { documents: declaration.documents, here, reader, cluster: entry?.value, earlier };
-  for (const kind of KINDS.all) Object.assign(earlier, await kind.parse(context));
   const manage = resolveManage(single(documents, 'manage', reader), reader, KINDS);
   // Of two policies, the one further up stands, so that a team's own cannot take the fences away.
   const depth = ({ file }: Origin): number => declaration.paths.get(file)?.split(sep).length ?? 0;
@@ -69,18 +74,30 @@ export async function resolve(declaration: Declaration, choice: Choice): Promise
     'policy',
     reader,
   );
-  const policy = policyEntry && (await resolvePolicy(policyEntry, reader, KINDS));
-  const allow = documents.flatMap((document) => readAllow(document, reader, KINDS));
   const teams = given(policyEntry?.value, 'teams');
-  const fences =
+  const fencing =
     teams &&
     (await import('../policy/teams/index.ts')).readFences(teams, declaration.documents, reader, KINDS, (other) =>
       readerAfterLogin(declaration, { ...choice, cluster: other }),
     );
-  if (!fences) checkUnfenced(declaration, entry?.key, reader);
+  if (!fencing) checkUnfenced(declaration, entry?.key, reader);
+
+  const earlier = {} as Desired;
+  const context = {
+    documents: declaration.documents,
+    here: new Set(documents),
+    reader,
+    cluster: entry?.value,
+    earlier,
+  };
+  if (!reader.findings.some(refuses)) onOutline?.({ context, desired: { cluster, manage } });
+  for (const kind of KINDS.all) Object.assign(earlier, await kind.parse(context));
+  const policy = policyEntry && (await resolvePolicy(policyEntry, reader, KINDS));
+  const allow = documents.flatMap((document) => readAllow(document, reader, KINDS));
+  fencing?.checkNamedFilesAndSecrets();
 
   // What a fault left out would look undeclared, so nothing is pruned then.
   const prune = manage.prune && declaration.findings.length === 0 && !reader.findings.some(refuses);
-  const desired = { ...earlier, cluster, manage: { ...manage, prune }, policy, allow, fences };
+  const desired = { ...earlier, cluster, manage: { ...manage, prune }, policy, allow, fences: fencing?.fences };
   return { desired, findings: reader.findings };
 }

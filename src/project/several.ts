@@ -16,23 +16,33 @@ import {
   withCluster,
   withExcerpts,
 } from './project.ts';
+import type { OnOutline } from './resolve.ts';
 import { AMBIENT_ADDRESS, sharedAddress } from './shared-variables.ts';
 
 /** A project for each chosen cluster, in the order of applies. It throws only the faults that hold for every cluster. */
-export async function projectsOf(declaration: Declaration, { cluster, vars }: Selection): Promise<Project[]> {
+export async function projectsOf(
+  declaration: Declaration,
+  { cluster, vars }: Selection,
+  onOutline?: OnOutline,
+): Promise<Project[]> {
   const projects = await Promise.all(
-    chooseAll(declaration, cluster).map((name) => projectOf(declaration, { cluster: name, vars })),
+    chooseAll(declaration, cluster).map((name) => projectOf(declaration, { cluster: name, vars }, onOutline)),
   );
   if (projects.length > 1 && declaration.findings.some(refuses)) await refuseIfFaulty(projects[0] as Project);
   return projects;
 }
 
+type Choosing = Pick<Project, 'declaration' | 'cluster'>;
+
 /** Refuses an address that is no entry's own, since it would take every entry to the same cluster. */
-export function optionsFor<Options extends ConnectionOptions>(projects: readonly Project[], options: Options): Options {
+export function optionsFor<Options extends ConnectionOptions>(
+  projects: readonly Choosing[],
+  options: Options,
+): Options {
   if (projects.length < 2) return options;
   const { bootstrap = [], commandConfig, env } = options;
   const hint = 'Give each cluster its own `bootstrap` under `clusters`, or choose one cluster';
-  const namesOf = (some: readonly Project[]): string => listOf(some.map(({ cluster }) => cluster ?? ''));
+  const namesOf = (some: readonly Choosing[]): string => listOf(some.map(({ cluster }) => cluster ?? ''));
   if (bootstrap.length > 0)
     fail('usage', `--bootstrap-server is one cluster's address, and this run is for ${namesOf(projects)}`, { hint });
   const lacking = projects.filter(({ declaration, cluster }) => {
@@ -43,7 +53,7 @@ export function optionsFor<Options extends ConnectionOptions>(projects: readonly
   if (shared && lacking.length > 0)
     fail('usage', `In a run on several clusters, ${shared} cannot give the address of ${namesOf(lacking)}`, { hint });
   const names = projects.map(({ cluster }) => cluster ?? '');
-  const { variable, unpinned = [] } = sharedAddress((projects[0] as Project).declaration, names) ?? {};
+  const { variable, unpinned = [] } = sharedAddress((projects[0] as Choosing).declaration, names) ?? {};
   if (variable !== undefined) {
     fail('usage', `In a run on several clusters, ${variable} cannot give the address of ${listOf(unpinned)}`, {
       hint: 'Give each a variable of its own, or choose one cluster. If they do share a cluster, pin its `id` in each',

@@ -198,16 +198,20 @@ export class Link {
   }
 
   /** A broker answers in order, so the clock runs for the oldest request only. */
-  private restartWatchdog(): void {
+  private restartWatchdog(isSecondChance = false): void {
     clearTimeout(this.watchdog);
     if (this.waiting === 0) return;
     const limit = this.stage === 'open' ? this.options.timeoutMs : this.options.connectMs;
     const muted = Math.min(Math.max(0, this.mutedUntil - performance.now()), LONGEST_THROTTLE_MS);
     const timedOut = (): void =>
       this.channel.close(Object.assign(new Error(`it timed out after ${limit / 1000} s`), { code: 'ETIMEDOUT' }));
+    const { idleTime } = performance.nodeTiming;
     const watchdog = setTimeout(() => {
-      // An answer may have come while this process was busy, and is read before an immediate runs.
-      setImmediate(() => this.waiting > 0 && this.watchdog === watchdog && timedOut());
+      // If this process was mostly busy, as with large files, it may be the one that kept the broker waiting.
+      const wasBusy = performance.nodeTiming.idleTime - idleTime < limit / 2;
+      if (wasBusy && !isSecondChance) this.restartWatchdog(true);
+      // An answer may have come just now, and is read before an immediate runs.
+      else setImmediate(() => this.waiting > 0 && this.watchdog === watchdog && timedOut());
     }, limit + muted);
     this.watchdog = watchdog;
   }

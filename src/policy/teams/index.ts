@@ -104,6 +104,12 @@ function ownersOf(teams: readonly Team[]): OwnersByKey {
   return new Map(Array.from(owned, ([key, globs]) => [key, new Owners(globs)]));
 }
 
+interface Fencing {
+  readonly fences: Fences;
+  /** For when the reader has read every resource, and so knows what they name. */
+  checkNamedFilesAndSecrets(): void;
+}
+
 /**
  * Reads `policy.teams`, and reports the breaches that the files show by where they lie and which sections they hold.
  * `afterLogin` gives a reader that has a cluster's variables, and has read that cluster's login and nothing else.
@@ -114,7 +120,7 @@ export function readFences(
   reader: Reader,
   kinds: Kinds,
   afterLogin: (cluster: string) => Reader,
-): Fences {
+): Fencing {
   const readTeams = (seen: Reader): Team[] =>
     [...entriesOf(node).values()].flatMap((entry) => readTeam(entry, seen, kinds));
   const { cluster, clusters } = reader.context;
@@ -125,9 +131,11 @@ export function readFences(
   const teams = new Teams(all, teamsOfFiles(folders, reader), ownersOf(all), others);
   checkMissingFolders(teams, reader);
   checkSections(documents, teams, reader, kinds);
-  checkNamedPaths(reader.namedPaths, folders, teams, reader);
-  checkSecrets(teams, folders, reader, afterLogin);
-  return {
+  const checkNamedFilesAndSecrets = (): void => {
+    checkNamedPaths(reader.namedPaths, folders, teams, reader);
+    checkSecrets(teams, folders, reader, afterLogin);
+  };
+  const fences: Fences = {
     ownerOf: (claim) => teams.ownerOf(claim),
     admits: (origin, claims) => teams.admits(origin, claims),
     firstAdmitted: (origins, claims) => teams.firstAdmitted(origins, claims),
@@ -138,4 +146,5 @@ export function readFences(
     ],
     judgeLosses: (context, losses) => judgeLosses(teams, context, losses),
   };
+  return { fences, checkNamedFilesAndSecrets };
 }

@@ -1,4 +1,5 @@
 import type { Desired } from '../../core/desired.ts';
+import { inTurns } from '../../core/in-turns.ts';
 import type { ParseContext } from '../../core/kind.ts';
 import { describeSource, type Origin } from '../../core/source.ts';
 import { readMetadata } from '../../files/metadata.ts';
@@ -78,15 +79,20 @@ export function refuseIfDeleted(
   reader.report('duplicate', `${name} is deleted at ${place}, but has ${what} here`, origin, 'Remove one of the two');
 }
 
-export function parseAccess({ documents, here, reader, earlier }: ParseContext): Pick<Desired, 'access'> {
+export async function parseAccess({
+  documents,
+  here,
+  reader,
+  earlier,
+}: ParseContext): Promise<Pick<Desired, 'access'>> {
   const access = new AccessBuilder();
   // What is meant for another cluster may use variables that this one lacks.
   const quiet = reader.quiet();
   for (const document of documents) {
-    for (const entry of entriesOf(child(document, 'principals')).values()) {
+    await inTurns(entriesOf(child(document, 'principals')).values(), (entry) => {
       if (here.has(document) && isHere(entry.value, reader)) addPrincipal(access, entry, reader);
       else access.elsewhere.add(quiet.name(entry.key) ?? entry.key.text);
-    }
+    });
   }
   for (const topic of earlier.topicClients) addTopic(access, topic, reader);
   for (const { value, origin } of access.grants) refuseIfDeleted(access, value.principal, 'a grant', origin, reader);

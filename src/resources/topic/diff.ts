@@ -40,7 +40,7 @@ function deletion(name: string, live: TopicState | undefined): Change {
   return { kind: 'topic', name, action: 'delete', id: live?.id, fields: [], notes };
 }
 
-export function listsUndeclared({ manage }: Desired, options: DiffOptions): boolean {
+export function listsUndeclared({ manage }: Pick<Desired, 'manage'>, options: DiffOptions): boolean {
   return manage.topics !== undefined && (manage.prune || options.listUndeclared);
 }
 

@@ -31,7 +31,7 @@ import type { Reassignment } from './replicas/read.ts';
 import { reassign } from './replicas/write.ts';
 import { type DesiredTopic, existingTopics, type TopicState } from './state.ts';
 import { topicSteps } from './steps.ts';
-import { abandoned, declare, explain, needs, needsToJudge, needsToView, project, viewer } from './view.ts';
+import { abandoned, declare, explain, needs, needsByName, needsToJudge, needsToView, project, viewer } from './view.ts';
 import { TOPIC_WORDING } from './wording.ts';
 import { addPartitions, alterTopic, createTopic, deleteTopic, type TopicWrite } from './write.ts';
 
@@ -139,6 +139,6 @@ export const topicKind: Kind<'topic'> = {
   adopting: { edit: adoptTopics, uneditable: 'move' },
   auditing: TOPIC_AUDITING,
   showing: async () => (await import('./show/showing.ts')).TOPIC_SHOWING,
-  planning: TOPIC_PLANNING,
+  planning: { ...TOPIC_PLANNING, needsByName },
   applying: TOPIC_APPLYING,
 };

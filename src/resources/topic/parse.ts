@@ -1,7 +1,9 @@
+import { inTurns } from '../../core/in-turns.ts';
 import type { ParseContext, PartOf } from '../../core/kind.ts';
 import type { Origin } from '../../core/source.ts';
 import { child, entriesOf, itemsOf, type YamlEntry } from '../../files/nodes.ts';
 import { isHere, layersOf } from '../../files/per-cluster.ts';
+import { Reader } from '../../files/reader.ts';
 import { Profiles } from './profiles.ts';
 import { readBrokerIds, SettingsReader } from './settings.ts';
 import type { DesiredTopic } from './state.ts';
@@ -13,13 +15,36 @@ export interface TopicClients {
   readonly consumers?: YamlEntry;
 }
 
-export function parseTopics({ documents, here, reader, cluster }: ParseContext): PartOf<'topic', 'desired'> {
+/** Each entry under `topics` whose name can be read, and whether it is for the chosen cluster. */
+function* namedEntries(
+  { documents, here }: ParseContext,
+  reader: Reader,
+): Generator<{ name: string; entry: YamlEntry; applies: boolean }> {
+  // The name of a topic that is not for this cluster may use variables that are not set here.
+  const silent = reader.quiet();
+  for (const document of documents) {
+    for (const entry of entriesOf(child(document, 'topics')).values()) {
+      const applies = here.has(document) && isHere(entry.value, reader);
+      const name = (applies ? reader : silent).text(entry.key);
+      if (name !== undefined) yield { name, entry, applies };
+    }
+  }
+}
+
+/** The names that `parseTopics` will declare. It reports nothing, and leaves the count of filled variables alone. */
+export function declaredNames(context: ParseContext): string[] {
+  const names: string[] = [];
+  for (const { name, applies } of namedEntries(context, new Reader(context.reader.context)))
+    if (applies) names.push(name);
+  return names;
+}
+
+export async function parseTopics(context: ParseContext): Promise<PartOf<'topic', 'desired'>> {
+  const { here, reader, cluster } = context;
   const drained = entriesOf(cluster).get('drain');
   const drain = drained && { value: readBrokerIds(drained.value, reader), origin: drained.key };
   const settingsReader = new SettingsReader(reader);
   const profiles = new Profiles([...here], settingsReader, reader);
-  // The name of a topic that is not for this cluster may use variables that are not set here.
-  const silent = reader.quiet();
   const topics = new Map<string, DesiredTopic>();
   const topicsElsewhere = new Map<string, Origin>();
   const topicClients: TopicClients[] = [];
@@ -35,17 +60,12 @@ export function parseTopics({ documents, here, reader, cluster }: ParseContext):
     if (producers || consumers) topicClients.push({ name, producers, consumers });
   };
 
-  for (const document of documents) {
-    for (const entry of entriesOf(child(document, 'topics')).values()) {
-      const applies = here.has(document) && isHere(entry.value, reader);
-      const name = (applies ? reader : silent).text(entry.key);
-      if (name === undefined) continue;
-      const first = topics.get(name)?.origin;
-      if (!applies) topicsElsewhere.set(name, entry.key);
-      else if (first) reader.duplicate(`Topic ${name}`, first, entry.key, 'Keep one, or give each its own `only`');
-      else add(name, entry);
-    }
-  }
+  await inTurns(namedEntries(context, reader), ({ name, entry, applies }) => {
+    const first = topics.get(name)?.origin;
+    if (!applies) topicsElsewhere.set(name, entry.key);
+    else if (first) reader.duplicate(`Topic ${name}`, first, entry.key, 'Keep one, or give each its own `only`');
+    else add(name, entry);
+  });
   for (const name of topicsElsewhere.keys()) if (topics.has(name)) topicsElsewhere.delete(name);
   profiles.checkUnused();
   return { topics, topicsElsewhere, topicClients, drain };

@@ -2,13 +2,15 @@ import type { Partition } from '../../backends/kafka/metadata.ts';
 import type { Desired } from '../../core/desired.ts';
 import { fieldAt } from '../../core/fields.ts';
 import { warning } from '../../core/finding.ts';
-import type { DiffOptions, View } from '../../core/kind.ts';
+import type { DiffOptions, ParseContext, View } from '../../core/kind.ts';
 import { type Known, known, mapKnown, UNREAD } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import { mergeNeeds, type Needs, type State } from '../../core/state.ts';
+import { child, itemsOf } from '../../files/nodes.ts';
 import { CONFIG, configEdits, TOPIC_CONFIGS, viewConfig, withFields, withInherited } from '../config/index.ts';
 import { isUndeclared, listsUndeclared } from './diff.ts';
 import { topicNameProblem } from './names.ts';
+import { declaredNames } from './parse.ts';
 import { replicaNeeds, unfinishedMove } from './replicas/diff.ts';
 import { placedBy } from './replicas/fields.ts';
 import { without } from './replicas/reassignment.ts';
@@ -137,8 +139,15 @@ export function project(state: State, changes: readonly Change[]): Partial<State
   return { topics };
 }
 
+const isLegal = (name: string): boolean => !topicNameProblem(name);
+
+export function needsByName(context: ParseContext, outline: Pick<Desired, 'manage'>, options: DiffOptions): Needs {
+  const placesAll = options.rebalance || itemsOf(child(context.cluster, 'drain')).length > 0;
+  return { topics: declaredNames(context).filter(isLegal), topicList: placesAll || listsUndeclared(outline, options) };
+}
+
 export function needs(desired: Desired, options: DiffOptions): Needs {
-  const topics = [...desired.topics.keys()].filter((name) => !topicNameProblem(name));
+  const topics = [...desired.topics.keys()].filter(isLegal);
   // A rule may look at inherited values.
   const brokerConfigs = Boolean(desired.policy?.rules.length);
   return mergeNeeds([
