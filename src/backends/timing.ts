@@ -20,6 +20,18 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+/**
+ * Calls `then` once a server has been waited for that long, and returns what cancels it. Time in which this process was
+ * busy, as with large files, is made up for once, since no answer could be read meanwhile.
+ */
+export function afterWaiting(ms: number, then: () => void): () => void {
+  const { idleTime } = performance.nodeTiming;
+  let timer = setTimeout(() => {
+    timer = setTimeout(then, Math.max(0, ms - (performance.nodeTiming.idleTime - idleTime)));
+  }, ms);
+  return () => clearTimeout(timer);
+}
+
 /** The pause after this many failed attempts. */
 export function backoffMs(failures: number): number {
   return Math.min(25 * 2 ** failures, 1000);
@@ -34,15 +46,15 @@ export function firstOf<T>(
   headStartMs: number,
   isFinal: (error: unknown) => boolean = () => false,
 ): Promise<T> {
-  let timer: NodeJS.Timeout | undefined;
+  let cancel: (() => void) | undefined;
   let started = 0;
   const errors: unknown[] = [];
   return new Promise<T>((resolve, reject) => {
     const next = (): void => {
-      clearTimeout(timer);
+      cancel?.();
       const attempt = attempts[started++];
       if (!attempt) return;
-      timer = setTimeout(next, headStartMs);
+      cancel = afterWaiting(headStartMs, next);
       attempt().then(resolve, (error) => {
         errors.push(error);
         if (isFinal(error)) reject(new AggregateError([error]));
@@ -52,7 +64,7 @@ export function firstOf<T>(
     };
     next();
   }).finally(() => {
-    clearTimeout(timer);
+    cancel?.();
     started = attempts.length;
   });
 }

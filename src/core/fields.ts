@@ -1,3 +1,4 @@
+import { remembering } from './group-by.ts';
 import type { FieldPath, FieldWording } from './kind.ts';
 import type { Change, Field, Finding, Source } from './plan.ts';
 
@@ -8,18 +9,20 @@ export function fieldAt(change: Change | undefined, path: FieldPath): Field | un
 /** Fields whose paths are one word, a dot and a key, such as `config.retention.ms`. */
 export class FieldFamily<Word extends string> {
   private readonly prefix: `${Word}.`;
+  private readonly paths = remembering((key): `${Word}.${string}` => `${this.prefix}${key}`);
+  private readonly keys = remembering((path) => path.slice(this.prefix.length));
 
   constructor(word: Word) {
     this.prefix = `${word}.`;
   }
 
   path(key: string | number): `${Word}.${string}` {
-    return `${this.prefix}${key}`;
+    return this.paths(String(key));
   }
 
   /** Undefined for a path of another family. */
   keyOf(path: string): string | undefined {
-    return path.startsWith(this.prefix) ? path.slice(this.prefix.length) : undefined;
+    return path.startsWith(this.prefix) ? this.keys(path) : undefined;
   }
 
   readonly has = ({ path }: Field): boolean => Boolean(this.keyOf(path));

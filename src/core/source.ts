@@ -19,8 +19,12 @@ export interface Written<T> {
   readonly origin: Origin;
 }
 
+export function locate({ file, offset }: Origin): Source {
+  return file.locate(offset);
+}
+
 export function sourceOf(origin: Origin | undefined): { source?: Source } {
-  return origin ? { source: origin.file.locate(origin.offset) } : {};
+  return origin ? { source: locate(origin) } : {};
 }
 
 /** Spread into a finding to point it at a line. */

@@ -10,9 +10,9 @@ export interface Span {
 /** Every node is an `Origin`, so `at(node)` points a finding at it. Its span leaves out its anchor and tag. */
 interface NodeBase extends Origin, Span {
   /** It carries `&name`, so an edit to it or inside it may change other places too. */
-  readonly anchored: boolean;
+  readonly anchored?: boolean;
   /** Where `*name` stands, if the node was reached through one. Everything else describes the anchored original. */
-  readonly alias: Span | undefined;
+  readonly alias?: Span;
 }
 
 export interface YamlScalar extends NodeBase {
@@ -40,7 +40,7 @@ export interface YamlEntry {
   readonly key: YamlScalar;
   readonly value: YamlNode;
   /** It came through `<<` and is written in another map. */
-  readonly merged: boolean;
+  readonly merged?: boolean;
 }
 
 export type YamlNode = YamlScalar | YamlList | YamlMap;

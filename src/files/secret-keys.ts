@@ -1,3 +1,5 @@
+import { remembering } from '../core/group-by.ts';
+
 const SECRET_WORDS = [
   'pa?s+wo?r?d|pwd|passphrase|secret|licen[sc]e|token|(?<!(?:use|default)[._])credentials?',
   '(?:secret|access|api|private|account|master|keystore|encryption|signing|shared|sas|licen[sc]e)[._-]?key',
@@ -15,6 +17,4 @@ export const SECRET_ENDINGS = `(?:${SECRET_WORDS})(?:[._-]?(?:${CONTENT_WORDS}))
 const SECRET_KEY = new RegExp(`(?:${SECRET_ENDINGS})$`, 'i');
 
 /** Kafka's keys of type PASSWORD, and those of plug-ins and vendors that are named like one. */
-export function isSecretConfig(key: string): boolean {
-  return SECRET_KEY.test(key);
-}
+export const isSecretConfig: (key: string) => boolean = remembering((key) => SECRET_KEY.test(key));

@@ -11,6 +11,7 @@ import {
 } from 'js-yaml';
 import type { Code } from '../core/codes.ts';
 import { error, fail, KplanError } from '../core/finding.ts';
+import { remembering } from '../core/group-by.ts';
 import type { Finding } from '../core/plan.ts';
 import { at, describeSource, type SourceFile } from '../core/source.ts';
 import { aliasBudget, MAX_DEPTH, MAX_FAULTS, tooManyFaults } from './limits.ts';
@@ -29,7 +30,6 @@ export const TOO_DEEP = `The file nests deeper than the limit of ${MAX_DEPTH} le
 const QUOTE_IT = 'If it is meant as text, put quotes around it';
 /** Long text counts as several values, so that an alias cannot multiply it for free. */
 const CHARACTERS_PER_VALUE = 64;
-const MOST_SHARED_TEXTS = 1000;
 const STANDARD_TAG = /^!!(?:str|int|float|bool|null|map|seq|merge)$/;
 
 interface Anchor {
@@ -45,7 +45,8 @@ export class Walk {
   private readonly text: string;
   private readonly events: readonly Event[];
   private readonly anchors = new Map<string, Anchor>();
-  private readonly texts = new Map<string, string>();
+  /** One copy of each key and value that a file repeats, which also makes looking them up quicker. */
+  private readonly shared = remembering((text) => text);
   private next = 0;
   /** Where the last thing that was read ends. */
   private position = 0;
@@ -89,7 +90,7 @@ export class Walk {
     const { size, deepest } = this;
     this.deepest = depth;
     this.position = event.anchorEnd;
-    const node = this.content(event, depth);
+    const node = { ...this.content(event, depth), anchored: true };
     const name = this.text.slice(event.anchorStart, event.anchorEnd);
     this.anchors.set(name, { node, size: this.size - size, height: this.deepest - depth });
     this.deepest = Math.max(deepest, this.deepest);
@@ -137,24 +138,7 @@ export class Walk {
     }
     this.position = end;
     this.size += Math.floor(text.length / CHARACTERS_PER_VALUE);
-    return {
-      kind: 'scalar',
-      file: this.file,
-      offset,
-      end,
-      anchored: event.anchorStart >= 0,
-      alias: undefined,
-      text,
-      style,
-    };
-  }
-
-  /** One copy of each key and value that a file repeats, which also makes looking them up quicker. */
-  private shared(text: string): string {
-    const earlier = this.texts.get(text);
-    if (earlier !== undefined) return earlier;
-    if (this.texts.size < MOST_SHARED_TEXTS) this.texts.set(text, text);
-    return text;
+    return { kind: 'scalar', file: this.file, offset, end, text, style };
   }
 
   private list(event: SequenceEvent, depth: number): YamlList {
@@ -162,8 +146,7 @@ export class Walk {
     while (!this.closes()) items.push(this.node(depth));
     const flow = event.style === COLLECTION_STYLE.FLOW;
     const end = flow ? this.passBracket(']') : this.position;
-    const anchored = event.anchorStart >= 0;
-    return { kind: 'list', file: this.file, offset: event.start, end, anchored, alias: undefined, flow, items };
+    return { kind: 'list', file: this.file, offset: event.start, end, flow, items };
   }
 
   private map(event: MappingEvent, depth: number): YamlMap {
@@ -180,14 +163,13 @@ export class Walk {
     const flow = event.style === COLLECTION_STYLE.FLOW;
     // A lone pair in a flow list has no braces.
     const end = flow && this.text[event.start] === '{' ? this.passBracket('}') : this.position;
-    const anchored = event.anchorStart >= 0;
-    return { kind: 'map', file: this.file, offset: event.start, end, anchored, alias: undefined, flow, entries };
+    return { kind: 'map', file: this.file, offset: event.start, end, flow, entries };
   }
 
   private add(entries: Map<string, YamlEntry>, key: YamlScalar, value: YamlNode): void {
     const first = entries.get(key.text);
     if (!first) {
-      entries.set(key.text, { key, value, merged: false });
+      entries.set(key.text, { key, value });
       return;
     }
     const { offset } = key.alias ?? key;

@@ -3,6 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import manifest from '../../../package.json' with { type: 'json' };
 import { LinkError, UnsupportedError } from '../failure.ts';
 import type { Tls } from '../login/tls.ts';
+import { afterWaiting } from '../timing.ts';
 import { type Address, showAddress } from './address.ts';
 import { diagnose, type LinkStage } from './diagnose.ts';
 import { Channel } from './kafkajs.ts';
@@ -54,7 +55,7 @@ export class Link {
   private stage: LinkStage = 'socket';
   private offered: Map<number, { minVersion: number; maxVersion: number }> | undefined;
   private waiting = 0;
-  private watchdog: NodeJS.Timeout | undefined;
+  private cancelWatchdog: (() => void) | undefined;
   private mutedUntil = 0;
   private session: Promise<void> | undefined;
   private renewAt = Number.POSITIVE_INFINITY;
@@ -198,22 +199,14 @@ export class Link {
   }
 
   /** A broker answers in order, so the clock runs for the oldest request only. */
-  private restartWatchdog(isSecondChance = false): void {
-    clearTimeout(this.watchdog);
+  private restartWatchdog(): void {
+    this.cancelWatchdog?.();
     if (this.waiting === 0) return;
     const limit = this.stage === 'open' ? this.options.timeoutMs : this.options.connectMs;
     const muted = Math.min(Math.max(0, this.mutedUntil - performance.now()), LONGEST_THROTTLE_MS);
     const timedOut = (): void =>
       this.channel.close(Object.assign(new Error(`it timed out after ${limit / 1000} s`), { code: 'ETIMEDOUT' }));
-    const { idleTime } = performance.nodeTiming;
-    const watchdog = setTimeout(() => {
-      // If this process was mostly busy, as with large files, it may be the one that kept the broker waiting.
-      const wasBusy = performance.nodeTiming.idleTime - idleTime < limit / 2;
-      if (wasBusy && !isSecondChance) this.restartWatchdog(true);
-      // An answer may have come just now, and is read before an immediate runs.
-      else setImmediate(() => this.waiting > 0 && this.watchdog === watchdog && timedOut());
-    }, limit + muted);
-    this.watchdog = watchdog;
+    this.cancelWatchdog = afterWaiting(limit + muted, timedOut);
   }
 
   private failed(error: unknown): LinkError {

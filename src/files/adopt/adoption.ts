@@ -56,7 +56,7 @@ export function writeValue(
 /** The documents that a new entry could join: first those with its section, then the one with `manage`. */
 export function homesFor({ editor, sharing }: Adoption, section: string): YamlDocument[] {
   const open = editor.documents.filter(
-    (document) => document.root?.anchored === false && sharing.holdsHere({ document, path: [] }),
+    (document) => document.root && !document.root.anchored && sharing.holdsHere({ document, path: [] }),
   );
   const having = (key: string): YamlDocument[] =>
     open.filter(({ root }) => child(root, key) && !child(root, section)?.anchored);

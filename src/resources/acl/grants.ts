@@ -75,11 +75,8 @@ export function expandRaw(principal: string, raw: RawAcl): Acl[] {
   const { pattern, resourceName } = raw.pattern
     ? { pattern: raw.pattern, resourceName: name }
     : resourceNamed(resourceType, name);
-  const on = { principal, resourceType, pattern, resourceName, host };
-  return [
-    ...allow.map((operation): Acl => ({ ...on, permission: 'allow', operation })),
-    ...deny.map((operation): Acl => ({ ...on, permission: 'deny', operation })),
-  ];
+  const bind = (permission: Acl['permission']) => (operation: AclOperation): Acl => ({ principal, permission, operation, resourceType, pattern, resourceName, host });
+  return allow.map(bind('allow')).concat(deny.map(bind('deny')));
 }
 
 /** The inverse of `resourceNamed`. A name that holds a star of its own needs `pattern`, and has no short form. */

@@ -15,7 +15,7 @@ import { aclDependency } from './dependency.ts';
 import { abandoned, diff, keyed, managesAcls, project, wantedAcls } from './diff.ts';
 import { ACL_IMPORTING } from './import.ts';
 import { ACL_SCOPE, checkPrincipalPatterns } from './ownership.ts';
-import { parseAccess } from './parse.ts';
+import { needsByName, parseAccess } from './parse.ts';
 import { ACL_POLICY } from './policy.ts';
 import type { DesiredAccess } from './principals.ts';
 import { ACL_RECORDING } from './recording.ts';
@@ -116,5 +116,5 @@ export const aclKind: Kind<'acl'> = {
   adopting: { edit: adoptAcls, subjectOf: ({ group }) => group },
   auditing: ACL_AUDITING,
   showing: async () => (await import('./show/showing.ts')).ACL_SHOWING,
-  planning: { dependency: aclDependency },
+  planning: { needsByName, dependency: aclDependency },
 };

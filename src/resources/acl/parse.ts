@@ -2,6 +2,7 @@ import type { Desired } from '../../core/desired.ts';
 import { inTurns } from '../../core/in-turns.ts';
 import type { ParseContext } from '../../core/kind.ts';
 import { describeSource, type Origin } from '../../core/source.ts';
+import type { Needs } from '../../core/state.ts';
 import { readMetadata } from '../../files/metadata.ts';
 import { child, entriesOf, given, itemsOf, type YamlEntry } from '../../files/nodes.ts';
 import { isHere, overridden } from '../../files/per-cluster.ts';
@@ -77,6 +78,14 @@ export function refuseIfDeleted(
   if (!principal?.deleted) return;
   const place = describeSource(principal.origin.file.locate(principal.origin.offset));
   reader.report('duplicate', `${name} is deleted at ${place}, but has ${what} here`, origin, 'Remove one of the two');
+}
+
+/** Whether a principal plainly has grants on this cluster, so that its ACLs will be read. */
+export function needsByName({ here, reader }: ParseContext): Needs {
+  const silent = reader.quiet();
+  const hasGrants = ({ value }: YamlEntry): boolean =>
+    isHere(value, silent) && !child(value, 'overrides') && [...entriesOf(value).keys()].some((key) => isGrantKey(key) && given(value, key));
+  return { acls: [...here].some((document) => [...entriesOf(child(document, 'principals')).values()].some(hasGrants)) };
 }
 
 export async function parseAccess({

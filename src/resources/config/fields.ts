@@ -5,7 +5,7 @@ import { FieldFamily } from '../../core/fields.ts';
 import { error, warning } from '../../core/finding.ts';
 import type { FieldWording, Wording } from '../../core/kind.ts';
 import type { Change, Field, Finding } from '../../core/plan.ts';
-import { at, sourceOf, type Written } from '../../core/source.ts';
+import { at, locate, sourceOf, type Written } from '../../core/source.ts';
 import { byText } from '../../core/words.ts';
 import { isSecretConfig } from '../../files/secret-keys.ts';
 import { withoutListener } from './broker-keys.ts';
@@ -65,9 +65,9 @@ export function diffConfig(
         ...sourceOf(origin),
       });
     } else if (current === undefined) {
-      fields.push({ path, before: null, after: spelled(key, value), ...sourceOf(origin) });
+      fields.push({ path, before: null, after: spelled(key, value), source: locate(origin) });
     } else if (current !== null && !sameValue(key, current, value, typeOf?.(key))) {
-      fields.push({ path, before: spelled(key, current), after: spelled(key, value), ...sourceOf(origin) });
+      fields.push({ path, before: spelled(key, current), after: spelled(key, value), source: locate(origin) });
     }
   }
   for (const [key, current] of live) {

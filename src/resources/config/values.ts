@@ -1,5 +1,5 @@
 import type { Code } from '../../core/codes.ts';
-import { valueAt } from '../../core/group-by.ts';
+import { remembering } from '../../core/group-by.ts';
 import { formatBytes, formatDuration, parseBytes, parseDuration, parseInteger } from '../../core/units.ts';
 import { listOf } from '../../core/words.ts';
 import { INTEGER_BROKER_KEYS } from './broker-keys.ts';
@@ -148,15 +148,9 @@ export function parseValue(key: string, written: string, type?: ConfigType): Par
   }
 }
 
-const REMEMBERED_VALUES = 2000;
-
-/** Thousands of topics share a few values. */
-function remembering(convert: (key: string, text: string) => string): typeof convert {
-  const results = new Map<string, string>();
-  return (key, text) => {
-    if (results.size > REMEMBERED_VALUES) results.clear();
-    return valueAt(results, `${key}\0${text}`, () => convert(key, text));
-  };
+function rememberingByKey(convert: (key: string, text: string) => string): typeof convert {
+  const forKey = remembering((key) => remembering((text) => convert(key, text)));
+  return (key, text) => forKey(key)(text);
 }
 
 function respell(key: string, text: string, type?: ConfigType): string {
@@ -164,7 +158,7 @@ function respell(key: string, text: string, type?: ConfigType): string {
   return 'value' in parsed ? parsed.value : text;
 }
 
-const respellUntyped = remembering(respell);
+const respellUntyped = rememberingByKey(respell);
 
 /** A live value in the spelling that `parseValue` gives. One that kplan cannot parse stays as it is. */
 export function canonicalValue(key: string, text: string, type?: ConfigType): string {
@@ -182,7 +176,7 @@ export function sameValue(key: string, left: string, right: string, type?: Confi
 }
 
 /** In the units that files use; parsing the result gives the value back. */
-export const formatConfigValue: (key: string, value: string) => string = remembering((key, value) => {
+export const formatConfigValue: (key: string, value: string) => string = rememberingByKey((key, value) => {
   if (value === '-1' && /retention\.(ms|bytes)$/.test(key)) return 'unlimited';
   return /^[1-9]\d{0,18}$/.test(value) ? quantityOf(key).format(BigInt(value)) : value;
 });

@@ -1,9 +1,9 @@
 import { type Desired, inScope, safeguardOf } from '../../core/desired.ts';
 import { error, note, unreadable, warning } from '../../core/finding.ts';
 import type { Diff, DiffOptions } from '../../core/kind.ts';
-import { assuming, known, surely } from '../../core/known.ts';
+import { assuming, type Known, known, surely } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
-import { at, sourceOf } from '../../core/source.ts';
+import { at, locate, sourceOf } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
 import { byText } from '../../core/words.ts';
 import { type Config, diffConfig, isThrottleConfig } from '../config/index.ts';
@@ -13,7 +13,7 @@ import { numberField } from './replicas/fields.ts';
 import { hasMoveRecord, listBeforeMove } from './replicas/move-record.ts';
 import { type DesiredTopic, existingTopics, type TopicState } from './state.ts';
 
-const NO_OVERRIDES = known(new Map<string, string>());
+export const NO_OVERRIDES: Known<Config> = known(new Map());
 
 /** While kapply moves replicas it adds to the throttle lists, which is no drift from what a file declares for them. */
 function beforeMove(overrides: Config): Config {
@@ -116,12 +116,7 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
     } else if (!overrides.known) {
       diff.findings.push(unreadable(`the config of topic ${name}`, overrides, { ...subject, ...at(origin) }));
     } else if (live || !topicNameProblem(name)) {
-      const fields = [
-        ...numberField('partitions', live?.partitionCount, topic.partitions),
-        ...(live ? [] : numberField('replicationFactor', undefined, topic.replicationFactor)),
-        ...diffConfig(withoutKeys(topic.config, discarded), beforeMove(overrides.value), rules),
-        ...(replicas.fields.get(name) ?? []),
-      ];
+      const fields = numberField('partitions', live?.partitionCount, topic.partitions).concat(live ? [] : numberField('replicationFactor', undefined, topic.replicationFactor), diffConfig(withoutKeys(topic.config, discarded), beforeMove(overrides.value), rules), replicas.fields.get(name) ?? []);
       if (live && fields.length === 0) continue;
       const action = live ? 'update' : 'create';
       diff.changes.push({
@@ -131,7 +126,7 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
         id: live?.id,
         fields,
         notes: replicas.notes.get(name),
-        ...sourceOf(origin),
+        source: locate(origin),
       });
     }
   }

@@ -15,6 +15,11 @@ export interface TopicClients {
   readonly consumers?: YamlEntry;
 }
 
+/** A deleted topic grants nothing, and only an empty list still revokes. */
+function inForce(clients: YamlEntry | undefined, deleted: boolean): YamlEntry | undefined {
+  return deleted && itemsOf(clients?.value).length > 0 ? undefined : clients;
+}
+
 /** Each entry under `topics` whose name can be read, and whether it is for the chosen cluster. */
 function* namedEntries(
   { documents, here }: ParseContext,
@@ -53,10 +58,8 @@ export async function parseTopics(context: ParseContext): Promise<PartOf<'topic'
     const layers = layersOf(node, reader);
     const settings = settingsReader.overlay(profiles.inheritedBy(layers), layers);
     topics.set(name, { name, origin, ...settings });
-    const [producers, consumers] = [settings.producers, settings.consumers].map((list) =>
-      // A deleted topic grants nothing, and only an empty list still revokes.
-      settings.deleted && itemsOf(list?.value).length > 0 ? undefined : list,
-    );
+    const producers = inForce(settings.producers, settings.deleted);
+    const consumers = inForce(settings.consumers, settings.deleted);
     if (producers || consumers) topicClients.push({ name, producers, consumers });
   };
 

@@ -8,7 +8,7 @@ import type { Change, Finding } from '../../core/plan.ts';
 import { mergeNeeds, type Needs, type State } from '../../core/state.ts';
 import { child, itemsOf } from '../../files/nodes.ts';
 import { CONFIG, configEdits, TOPIC_CONFIGS, viewConfig, withFields, withInherited } from '../config/index.ts';
-import { isUndeclared, listsUndeclared } from './diff.ts';
+import { isUndeclared, listsUndeclared, NO_OVERRIDES } from './diff.ts';
 import { topicNameProblem } from './names.ts';
 import { declaredNames } from './parse.ts';
 import { replicaNeeds, unfinishedMove } from './replicas/diff.ts';
@@ -47,7 +47,7 @@ export function viewer(state: State): (change: Change) => View {
     if (!read.known) return read;
     const topic = read.value;
     if (!topic) return known(null);
-    const overrides = change.action === 'delete' ? known(new Map<string, string>()) : topic.overrides;
+    const overrides = change.action === 'delete' ? NO_OVERRIDES : topic.overrides;
     return mapKnown(overrides, (config) => {
       const view = viewConfig(config, change.fields);
       view.set('partitions', String(topic.partitionCount)).set('replicationFactor', String(topic.replicationFactor));
@@ -80,11 +80,13 @@ function projectTopic(
   for (const { partition, replicas } of placedBy(change))
     partitions[partition] = moved(partitions[partition], replicas);
   return {
-    ...(live ?? { name: change.name, internal: false }),
+    name: change.name,
+    internal: false,
+    ...live,
     partitionCount: numberAfter(change, 'partitions') ?? live?.partitionCount,
     replicationFactor: numberAfter(change, 'replicationFactor') ?? live?.replicationFactor,
     partitions,
-    overrides: mapKnown(live?.overrides ?? known(new Map<string, string>()), (config) =>
+    overrides: mapKnown(live?.overrides ?? NO_OVERRIDES, (config) =>
       withFields(config, change.fields),
     ),
   };

@@ -4,6 +4,8 @@ import { type Message, type Node, nodeOf, type Struct, type WireValue, zeroOf } 
 export class UnsendableError extends Error {}
 
 const LONGEST_STRING = 32_767;
+/** The least number that is too large, by the bytes that it has. */
+const LIMITS = Array.from({ length: 9 }, (_, width) => 2 ** (8 * width - 1));
 
 class Encoder {
   private bytes = Buffer.allocUnsafe(512);
@@ -33,7 +35,7 @@ class Encoder {
   }
 
   private integer(value: number, width: number): void {
-    const limit = 2 ** (8 * width - 1);
+    const limit = LIMITS[width] as number;
     if (!(value >= -limit && value < limit)) throw new UnsendableError(`${value} is out of Kafka's range`);
     this.reserve(width);
     this.position =

@@ -1,7 +1,7 @@
 import { FieldFamily } from '../../../core/fields.ts';
 import type { FieldPath } from '../../../core/kind.ts';
 import type { Change, Field } from '../../../core/plan.ts';
-import { sourceOf, type Written } from '../../../core/source.ts';
+import { locate, type Written } from '../../../core/source.ts';
 
 /** A parsed `replicas.N` field. Its `before` is null for a partition that is being created. */
 export interface Placed {
@@ -31,5 +31,5 @@ export function numberField(
   declared: Written<number> | undefined,
 ): Field[] {
   if (!declared || declared.value === before) return [];
-  return [{ path, before: before?.toString() ?? null, after: String(declared.value), ...sourceOf(declared.origin) }];
+  return [{ path, before: before?.toString() ?? null, after: String(declared.value), source: locate(declared.origin) }];
 }
