@@ -35,7 +35,11 @@ describe('nodes', () => {
     const text = 'a: &one {x: 1, y: 1}\nb: &two {y: 2, z: 2}\nc: {<<: [*one, *two], x: 3}\nd: *one\n';
     const document = root(text);
     expect(plain(child(document, 'c') as YamlNode)).toEqual(new Map(Object.entries({ x: '3', y: '1', z: '2' })));
-    expect(Array.from(entriesOf(child(document, 'c')).values(), ({ merged }) => Boolean(merged))).toEqual([false, true, true]);
+    expect(Array.from(entriesOf(child(document, 'c')).values(), ({ merged }) => Boolean(merged))).toEqual([
+      false,
+      true,
+      true,
+    ]);
     expect(child(document, 'a')).toMatchObject({ anchored: true });
     expect(child(document, 'a').alias).toBeUndefined();
     expect(child(document, 'd')?.alias).toEqual({ offset: text.lastIndexOf('*one'), end: text.length - 1 });

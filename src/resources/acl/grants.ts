@@ -75,7 +75,9 @@ export function expandRaw(principal: string, raw: RawAcl): Acl[] {
   const { pattern, resourceName } = raw.pattern
     ? { pattern: raw.pattern, resourceName: name }
     : resourceNamed(resourceType, name);
-  const bind = (permission: Acl['permission']) => (operation: AclOperation): Acl => ({ principal, permission, operation, resourceType, pattern, resourceName, host });
+  const bind =
+    (permission: Acl['permission']) =>
+    (operation: AclOperation): Acl => ({ principal, permission, operation, resourceType, pattern, resourceName, host });
   return allow.map(bind('allow')).concat(deny.map(bind('deny')));
 }
 

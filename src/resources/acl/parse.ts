@@ -84,7 +84,9 @@ export function refuseIfDeleted(
 export function needsByName({ here, reader }: ParseContext): Needs {
   const silent = reader.quiet();
   const hasGrants = ({ value }: YamlEntry): boolean =>
-    isHere(value, silent) && !child(value, 'overrides') && [...entriesOf(value).keys()].some((key) => isGrantKey(key) && given(value, key));
+    isHere(value, silent) &&
+    !child(value, 'overrides') &&
+    [...entriesOf(value).keys()].some((key) => isGrantKey(key) && given(value, key));
   return { acls: [...here].some((document) => [...entriesOf(child(document, 'principals')).values()].some(hasGrants)) };
 }
 

@@ -116,7 +116,11 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
     } else if (!overrides.known) {
       diff.findings.push(unreadable(`the config of topic ${name}`, overrides, { ...subject, ...at(origin) }));
     } else if (live || !topicNameProblem(name)) {
-      const fields = numberField('partitions', live?.partitionCount, topic.partitions).concat(live ? [] : numberField('replicationFactor', undefined, topic.replicationFactor), diffConfig(withoutKeys(topic.config, discarded), beforeMove(overrides.value), rules), replicas.fields.get(name) ?? []);
+      const fields = numberField('partitions', live?.partitionCount, topic.partitions).concat(
+        live ? [] : numberField('replicationFactor', undefined, topic.replicationFactor),
+        diffConfig(withoutKeys(topic.config, discarded), beforeMove(overrides.value), rules),
+        replicas.fields.get(name) ?? [],
+      );
       if (live && fields.length === 0) continue;
       const action = live ? 'update' : 'create';
       diff.changes.push({

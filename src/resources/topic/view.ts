@@ -86,9 +86,7 @@ function projectTopic(
     partitionCount: numberAfter(change, 'partitions') ?? live?.partitionCount,
     replicationFactor: numberAfter(change, 'replicationFactor') ?? live?.replicationFactor,
     partitions,
-    overrides: mapKnown(live?.overrides ?? NO_OVERRIDES, (config) =>
-      withFields(config, change.fields),
-    ),
+    overrides: mapKnown(live?.overrides ?? NO_OVERRIDES, (config) => withFields(config, change.fields)),
   };
 }
 
