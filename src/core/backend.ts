@@ -30,6 +30,8 @@ export interface ClusterReader {
 export interface Cluster extends ClusterReader {
   /** What connecting found. */
   readonly reached: ClusterInfo;
+  /** For messages: what the lock and the journal are kept in, and the rights on it that an apply needs. */
+  readonly safeguardTerms: Readonly<Record<'lock' | 'journal', { noun: string; rights: string }>>;
   /** Waits for any other holder. It is unknown if this login may not use a lock, or the cluster has none. */
   takeLock(options: LockOptions): Promise<Known<HeldLock>>;
   /** Changes nothing. With `write`, it also checks that records can be added and would be kept. */

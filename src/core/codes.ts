@@ -1,5 +1,3 @@
-import type { LossCode } from './finding.ts';
-
 /** The codes of findings, by the folder that raises them. Each adds its own in its codes.ts. docs/findings.md explains them. */
 export interface Codes {
   input: 'usage' | 'input' | 'output' | 'limit' | 'internal';
@@ -19,4 +17,4 @@ export interface Codes {
     | 'protected';
 }
 
-export type Code = Codes[keyof Codes] | LossCode;
+export type Code = Codes[keyof Codes];

@@ -36,6 +36,12 @@ export const LOSS_CODES = [
 ] as const;
 export type LossCode = (typeof LOSS_CODES)[number];
 
+declare module './codes.ts' {
+  interface Codes {
+    loss: LossCode;
+  }
+}
+
 /** A finding on its way to the gate. `formerToken` is how release 0.1.0 spelled its token, which files may still hold. */
 export type Loss = Finding & { readonly formerToken?: string };
 

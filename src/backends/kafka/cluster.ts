@@ -76,6 +76,10 @@ export function clusterOf(brokers: Brokers): Cluster {
     possiblePrincipals: () => sasl?.possiblePrincipals?.(),
     writeToKafka: (senders, writes, options) =>
       writeAll(brokers, senders, writes, { ...options, mayWrite: lock?.confirm.bind(lock) }),
+    safeguardTerms: {
+      lock: { noun: 'group', rights: 'Read' },
+      journal: { noun: 'topic', rights: 'Read, Write, DescribeConfigs and Create' },
+    },
     async takeLock(options) {
       const taken = await (await import('./lock/index.ts')).takeLock(brokers, options);
       if (taken.known) lock = taken.value;

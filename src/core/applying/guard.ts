@@ -30,12 +30,9 @@ export interface GuardOptions
 
 const LOCK_TIMEOUT_MS = 5 * 60_000;
 const WITHOUT = {
-  lock: ['another apply could run at the same time', 'Read on group'],
-  journal: [
-    'it is not recorded, and its consents can be used again',
-    'Read, Write, DescribeConfigs and Create on topic',
-  ],
-} as const;
+  lock: 'another apply could run at the same time',
+  journal: 'it is not recorded, and its consents can be used again',
+};
 
 function consentsFor(findings: readonly Finding[], spends: Planned['spends']): RecordedConsent[] {
   return findings.flatMap(({ allowed, token = '' }) => (allowed && spends?.get(token)) || []);
@@ -139,8 +136,9 @@ export class Guard implements WriteGuard {
     }
     if (!journal.session.created) return;
     const hint = 'Run "kplan log" to read it. To go without it, set `journal: false` under this cluster';
+    const { noun } = this.cluster.safeguardTerms.journal;
     this.findings.push(
-      note('journal-created', `Created the topic ${journal.name}, which records every apply`, { hint }),
+      note('journal-created', `Created the ${noun} ${journal.name}, which records every apply`, { hint }),
     );
   }
 
@@ -198,12 +196,15 @@ export class Guard implements WriteGuard {
 
   private goWithout(what: 'lock' | 'journal', { why, detail }: Unknown): void {
     const { name, required } = this.options[what] as Safeguard;
-    const [effect, acls] = WITHOUT[what];
-    const grant = why === 'unauthorized' ? `Grant this principal ${acls} ${name}, or set` : 'To go without it, set';
+    const { noun, rights } = this.cluster.safeguardTerms[what];
+    const grant =
+      why === 'unauthorized' ? `Grant this principal ${rights} on ${noun} ${name}, or set` : 'To go without it, set';
     const hint = `${grant} \`${what}: false\` under this cluster`;
     if (required || why === 'no-answer') {
       fail(what === 'lock' ? 'locked' : 'journal', `Cannot use the ${what} ${name}: ${detail}`, { hint });
     }
-    this.findings.push(warning(`no-${what}`, `This apply has no ${what}, so ${effect}`, { details: [detail], hint }));
+    this.findings.push(
+      warning(`no-${what}`, `This apply has no ${what}, so ${WITHOUT[what]}`, { details: [detail], hint }),
+    );
   }
 }

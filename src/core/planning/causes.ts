@@ -89,23 +89,6 @@ export async function withCauses(
     : changes;
 }
 
-/** In a long plan, a reviewer would miss the rows that undo a fix which someone made by hand. */
-export function revertedDrift(kinds: Kinds, changes: readonly Change[], state: State): Finding[] {
-  const reverts = (change: Change): boolean =>
-    change.action === 'update'
-      ? change.fields.some(
-          (field) =>
-            (field.cause === 'drift' || field.base !== undefined) &&
-            !kinds.of(change).planning?.isNeverKept?.(field, change, state),
-        )
-      : change.cause === 'drift';
-  const reverted = lastAppliedIn(state).known ? changes.filter(reverts) : [];
-  if (reverted.length === 0) return [];
-  const titles = listOf([...new Set(reverted.map((change) => kinds.titleOf(change)))]);
-  const hint = 'To leave that as it is, pass --keep-drift. To keep it for good, run "kplan drift --adopt"';
-  return [warning('drift', `Applying undoes what was changed by hand on ${titles}`, { hint })];
-}
-
 function describeKept(wording: Wording, { path, before, after }: Field): string {
   const [key, live, declared] = inWords(wording, path, before, after);
   return `${key} is ${live} (declared: ${declared})`;

@@ -7,7 +7,7 @@ import type { Kinds } from '../kinds.ts';
 import type { Change, Finding, LeftOut } from '../plan.ts';
 import { mergeNeeds, type State } from '../state.ts';
 import { count, listOf } from '../words.ts';
-import { doubtAboutDrift, revertedDrift, withCauses, withoutDrift } from './causes.ts';
+import { doubtAboutDrift, withCauses, withoutDrift } from './causes.ts';
 
 /** An apply's way to take the lock once there is something to write. True means that what was read so far is stale. */
 export type TakeLock = () => Promise<boolean>;
@@ -125,11 +125,5 @@ export async function compare(
   ];
   const whole = { changes: kept.changes, findings };
   const diff = targets ? narrow(kinds, whole, targets) : whole;
-  const reverted = keepDrift || options.listUndeclared ? [] : revertedDrift(kinds, diff.changes, state);
-  return {
-    state,
-    changes: diff.changes,
-    findings: [...diff.findings, ...reverted],
-    leftOut: targets && leftOutOf(whole, diff),
-  };
+  return { state, ...diff, leftOut: targets && leftOutOf(whole, diff) };
 }

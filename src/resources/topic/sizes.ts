@@ -1,7 +1,9 @@
 import type { TopicMetadata } from '../../backends/kafka/metadata.ts';
 import { type Known, known, surely, unknown } from '../../core/known.ts';
-import type { ReplicaSizes } from './replicas/read.ts';
 import type { TopicState } from './state.ts';
+
+/** Bytes by topic, broker and partition. */
+export type ReplicaSizes = ReadonlyMap<string, ReadonlyMap<number, ReadonlyMap<number, number>>>;
 
 export function replicaSize(sizes: ReplicaSizes | null, topic: string, broker: number, partition: number): number {
   return sizes?.get(topic)?.get(broker)?.get(partition) ?? 0;

@@ -6,7 +6,6 @@ import type { Change } from '../../core/plan.ts';
 import type { Written } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
 import type { Config } from '../config/index.ts';
-import type { Reassignment } from './replicas/read.ts';
 
 export interface TopicState {
   readonly name: string;
@@ -36,6 +35,14 @@ export function* existingTopics(state: State): Generator<TopicState> {
 /** The brokers that hold a replica of the topic. */
 export function hostsOf({ partitions }: Pick<TopicState, 'partitions'>): number[] {
   return [...new Set(partitions.flatMap(({ replicas }) => replicas))];
+}
+
+export interface Reassignment {
+  readonly topic: string;
+  readonly partition: number;
+  readonly replicas: readonly number[];
+  readonly adding: readonly number[];
+  readonly removing: readonly number[];
 }
 
 export function targetOf({ replicas, removing }: Reassignment): number[] {

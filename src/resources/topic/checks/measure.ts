@@ -9,8 +9,8 @@ import { isDown } from '../../broker/index.ts';
 import { MIN_ISR } from '../../config/index.ts';
 import { effectiveMinIsr } from '../effective.ts';
 import { type OffsetQuery, readOffsets } from '../read-offsets.ts';
-import { type ReplicaSizes, readSizes } from '../replicas/read.ts';
-import { partitionSizes } from '../sizes.ts';
+import { readSizes } from '../replicas/read.ts';
+import { partitionSizes, type ReplicaSizes } from '../sizes.ts';
 import { hostsOf, type TopicState } from '../state.ts';
 import { type Risk, type TopicContents, WEEK_MS, whyNotEmpty } from './risk.ts';
 

@@ -3,8 +3,10 @@ import type { Cluster, ClusterInfo, WriteOptions, WriteResult } from '../../../c
 import type { Known } from '../../../core/known.ts';
 import { type AlterBroker, alterBroker } from '../../broker/index.ts';
 import { type DescribedConfig, readBrokerConfig, readOverrides, type TopicOverrides } from '../../config/index.ts';
+import type { ReplicaSizes } from '../sizes.ts';
+import type { Reassignment } from '../state.ts';
 import { type AlterTopic, alterTopic, type ElectLeader, type Reassign } from '../write.ts';
-import { type Reassignment, type ReplicaSizes, readReassignments, readSizes } from './read.ts';
+import { readReassignments, readSizes } from './read.ts';
 import { electLeader, reassign } from './write.ts';
 
 export type MoveWrite = Reassign | ElectLeader | AlterTopic | AlterBroker;

@@ -9,9 +9,8 @@ import { at } from '../../../core/source.ts';
 import type { State } from '../../../core/state.ts';
 import { byText, count, listOf, sum } from '../../../core/words.ts';
 import { stoppedBrokers } from '../../broker/index.ts';
-import { existingTopics, type TopicState } from '../state.ts';
+import { existingTopics, type Reassignment, type TopicState } from '../state.ts';
 import { isForeign } from './move-record.ts';
-import type { Reassignment } from './read.ts';
 import { afterReassignments, byTopic } from './reassignment.ts';
 
 /** The live cluster, as placement sees it. */

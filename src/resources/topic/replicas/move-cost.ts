@@ -10,11 +10,12 @@ import { roughBytes } from '../../../core/units.ts';
 import { count, digits, listOf, sum } from '../../../core/words.ts';
 import { MIN_ISR } from '../../config/index.ts';
 import { effectiveMinIsr } from '../effective.ts';
+import type { ReplicaSizes } from '../sizes.ts';
 import { existingTopic, type TopicState } from '../state.ts';
 import { type Placed, placedBy } from './fields.ts';
 import { DEFAULT_THROTTLE } from './move-record.ts';
 import { BrokerLoad, Tally } from './placement-tally.ts';
-import { type ReplicaSizes, readReplicaSizes, type TopicPartitions } from './read.ts';
+import { readReplicaSizes, type TopicPartitions } from './read.ts';
 import { afterReassignments, byTopic, hasAll, originOf, without } from './reassignment.ts';
 
 /** The existing partitions of one topic whose replicas a plan alters. */

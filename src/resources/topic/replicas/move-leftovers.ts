@@ -7,12 +7,11 @@ import { assuming, possibly, surely } from '../../../core/known.ts';
 import type { Change } from '../../../core/plan.ts';
 import type { Comparison } from '../../../core/planning/compare.ts';
 import { readOverrides } from '../../config/index.ts';
-import { existingTopic, topicChanges } from '../state.ts';
+import { existingTopic, type Reassignment, topicChanges } from '../state.ts';
 import { UNFINISHED_NOTE, unfinishedMove } from './diff.ts';
 import { REPLICAS } from './fields.ts';
 import { LISTS } from './move-configs.ts';
 import { hasMoveRecord, isForeign } from './move-record.ts';
-import type { Reassignment } from './read.ts';
 import { byTopic, hasAll } from './reassignment.ts';
 
 function movesReplicas({ fields }: Change): boolean {

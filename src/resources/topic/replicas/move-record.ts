@@ -1,5 +1,5 @@
 import { type Config, MIN_ISR } from '../../config/index.ts';
-import type { Reassignment } from './read.ts';
+import type { Reassignment } from '../state.ts';
 
 /** Bytes a second, for each broker and direction. */
 export const DEFAULT_THROTTLE = 50 * 1024 * 1024;

@@ -4,7 +4,8 @@ import { DescribeLogDirs, ListPartitionReassignments } from '../../../backends/k
 import { gapOf, isUnanswered, type KafkaReader } from '../../../backends/kafka/reader.ts';
 import { mapAt } from '../../../core/group-by.ts';
 import { type Known, known, mapKnown, type Unknown } from '../../../core/known.ts';
-import { partitionSizes } from '../sizes.ts';
+import { partitionSizes, type ReplicaSizes } from '../sizes.ts';
+import type { Reassignment } from '../state.ts';
 
 export async function readReassignments(reader: KafkaReader): Promise<Known<Reassignment[]>> {
   const { timeoutMs } = reader.brokers.options;
@@ -72,18 +73,7 @@ export async function readReplicaSizes(
   return gaps.flat()[0] ?? known(sizes);
 }
 
-export interface Reassignment {
-  readonly topic: string;
-  readonly partition: number;
-  readonly replicas: readonly number[];
-  readonly adding: readonly number[];
-  readonly removing: readonly number[];
-}
-
 export interface TopicPartitions {
   readonly topic: string;
   readonly partitions: readonly number[];
 }
-
-/** Bytes by topic, broker and partition. */
-export type ReplicaSizes = ReadonlyMap<string, ReadonlyMap<number, ReadonlyMap<number, number>>>;

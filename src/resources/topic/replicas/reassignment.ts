@@ -2,8 +2,7 @@
 
 import type { Partition } from '../../../backends/kafka/metadata.ts';
 import { groupBy } from '../../../core/group-by.ts';
-import { targetOf } from '../state.ts';
-import type { Reassignment } from './read.ts';
+import { type Reassignment, targetOf } from '../state.ts';
 
 /** The replicas that a partition had before this reassignment, and has again if it is cancelled. */
 export function originOf({ replicas, adding }: Reassignment): number[] {
