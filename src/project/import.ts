@@ -63,7 +63,7 @@ function findingsByName(results: readonly Imported[], projects: readonly Project
       alike.map(({ index }) => projects[index]?.cluster ?? ''),
       9,
     );
-    return withDetail(alike[0]?.finding as Finding, projects.length > 1 ? `this holds on ${names}` : undefined);
+    return withDetail(alike[0]?.finding as Finding, projects.length > 1 ? `This applies on ${names}` : undefined);
   });
 }
 

@@ -28,7 +28,7 @@ export async function validateDeclaration(declaration: Declaration, selection: S
     }
   }
   const findings = [...found.values()].map(({ finding, on }) =>
-    on.length >= clusters.length ? finding : withDetail(finding, `this holds on cluster ${listOf(on, 9)}`),
+    on.length >= clusters.length ? finding : withDetail(finding, `This applies on ${listOf(on, 9)}`),
   );
   const checked = {
     topics: topics.size,

@@ -164,8 +164,8 @@ export function aloneFinding(fold: Fold, listing: Listing): Finding {
   const number = namesIn(fold).length;
   const lead =
     number > 1
-      ? `this holds for ${count(number, nounOf(finding.kind))}${clusters}:`
-      : clusters && `this holds${clusters}`;
+      ? `This applies to ${count(number, nounOf(finding.kind))}${clusters}:`
+      : clusters && `This applies${clusters}`;
   return lead ? { ...finding, details: [lead, ...indent(lines, 2), ...(finding.details ?? [])] } : finding;
 }
 

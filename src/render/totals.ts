@@ -28,8 +28,8 @@ function amountOf(all: readonly Located[]): string {
   return `up to ${count(sum(all.map(recordsOf)), 'record')}${size}`;
 }
 
-/** A line for each group that has not read some of the records, the furthest behind first. `lead` is "Group" or "group". */
-function unreadLines(all: readonly Located[], lead: string, name: Naming): string[] {
+/** A line for each group that has not read some of the records, the furthest behind first. */
+function unreadLines(all: readonly Located[], name: Naming): string[] {
   const lags = all.flatMap((one) => {
     const { groups = [], unread = [] } = one.finding.impact ?? {};
     // A plan that 0.1.0 saved names the groups, and has no numbers for them.
@@ -43,7 +43,7 @@ function unreadLines(all: readonly Located[], lead: string, name: Naming): strin
       each.map(({ finding }) => name(finding.resource ?? '')),
       RESOURCES_SHOWN,
     );
-    const line = `${lead} ${name(group)}${on(cluster, name)} has not read ${unread > 0 ? digits(unread) : 'some'} of them, in ${where}`;
+    const line = `Group ${name(group)}${on(cluster, name)} has not read ${unread > 0 ? digits(unread) : 'some'} of them, in ${where}`;
     return { unread, line, who: name(group) + on(cluster, name) };
   }).sort((left, right) => right.unread - left.unread);
   const [shown, rest] = [groups.slice(0, GROUPS_SHOWN), groups.slice(GROUPS_SHOWN)];
@@ -64,11 +64,11 @@ export function measurementLines(all: readonly Located[]): string[] {
     ? `${digits(recordsOf(most))} in each`
     : `with the most in ${where} (${digits(recordsOf(most))})`;
   const onsets = all.flatMap(({ finding }) => finding.impact?.onset ?? []).sort(byText);
-  const among = onsets.length < all.length ? `in ${digits(onsets.length)} of them, ` : '';
+  const among = onsets.length < all.length ? `In ${digits(onsets.length)} of them, the` : 'The';
   return [
-    `that is ${amountOf(all)} in all, ${spread}`,
-    ...(onsets.length > 0 ? [`${among}the first records go ${onsets[0]}`] : []),
-    ...unreadLines(all, 'group', String),
+    `That is ${amountOf(all)} in all, ${spread}`,
+    ...(onsets.length > 0 ? [`${among} first records go ${onsets[0]}`] : []),
+    ...unreadLines(all, String),
   ];
 }
 
@@ -88,7 +88,7 @@ export function totalLines(plans: readonly Plan[], name: Naming): string[] {
   const more = largest.length > 0 ? 'further ' : '';
   return [
     ...(largest.length > 0 ? [`This puts ${amountOf(largest)} at risk, in ${resources}`] : []),
-    ...unreadLines(measured, 'Group', name),
+    ...unreadLines(measured, name),
     ...(unmeasured > 0
       ? [`${count(unmeasured, `${more}loss of records has`, `${more}losses of records have`)} no known size`]
       : []),

@@ -25,8 +25,8 @@ describe('a cut is judged a week ahead', () => {
     const due = new Date(records[0].timestamp + 7 * DAY).toISOString();
     expect(loss).toMatchObject({ level: 'blocked', impact: { records: 10, groups: [group] } });
     expect(loss.details).toEqual([
-      `the first records go from ${due.slice(0, 10)} ${due.slice(11, 16)} UTC`,
-      `group ${group} has not read 10 of them`,
+      `The first records go from ${due.slice(0, 10)} ${due.slice(11, 16)} UTC`,
+      `Group ${group} has not read 10 of them`,
     ]);
     expect(verdicts(await planOf(t, '{config: {retention.ms: 14d}}'))).toEqual(['warning data-loss']);
   });

@@ -41,7 +41,7 @@ describe('data-loss', () => {
     expect(blocked.status).toBe(1);
     const { stdout } = await p.kplan();
     expect(stdout).toContain('expires up to 60 of 100 records');
-    expect(stdout).toContain(`group ${behind} has not read 25 of them`);
+    expect(stdout).toContain(`Group ${behind} has not read 25 of them`);
     expect(stdout).toContain(loss.token);
 
     const wrong = [

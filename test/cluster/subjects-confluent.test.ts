@@ -37,7 +37,7 @@ test('a revert is forced, in a context and under an odd name, and a break leaves
   await p.apply();
   const refused = await p.write({ 'a.avsc': record('Order', ID, TOTAL) }).apply();
   expect(finding(refused, 'schema-break').details[0]).toMatch(
-    /^the registry says: The field 'total'.*\(READER_FIELD_MISSING_DEFAULT_VALUE\)$/,
+    /^The registry says: The field 'total'.*\(READER_FIELD_MISSING_DEFAULT_VALUE\)$/,
   );
   await p.apply('--allow', 'schema-break');
   expect(await ask(url, `/config/${encodeURIComponent(name)}`)).toMatchObject({ error_code: 40408 });

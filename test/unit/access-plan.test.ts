@@ -166,8 +166,8 @@ describe('access-loss', () => {
         all(as('a', 'produces: [held.t, first]'), as('b', 'produces: [held.*]')),
       );
       expect(findings.flatMap(({ details = [] }) => details)).toEqual([
-        'the first ACL on topic first shuts everyone else out',
-        'removing the last ACL on topic last lets everyone in',
+        'The first ACL on topic first shuts everyone else out',
+        'Removing the last ACL on topic last lets everyone in',
       ]);
     },
   );
@@ -191,7 +191,7 @@ describe('lockout', () => {
     expect(await lost(live, text)).toEqual(
       ['alter the configs of the cluster', 'describe topic x.t', 'describe the configs of topic x.t']
         .concat('alter topic x.t', 'alter the configs of topic x.t', 'delete topic x.t')
-        .map((right) => `could no longer ${right}`),
+        .map((right) => `It could no longer ${right}`),
     );
   });
 

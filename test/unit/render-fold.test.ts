@@ -51,9 +51,9 @@ describe('folding', () => {
     const text = await draw(plan);
     expect(titles(text)).toEqual(['~ 2 topics', '~ 2 topics', '~ topic e']);
     expect(text).toMatch(
-      /kafka.yaml:5\n +c, d\n.*group audit has not read 4 of them, in d\n +group ledger has not read 3 of them, in c and d\n/s,
+      /kafka.yaml:5\n +c, d\n.*Group audit has not read 4 of them, in d\n +Group ledger has not read 3 of them, in c and d\n/s,
     );
-    expect(text).toContain('that is up to 40 records (about 400 B) in all, with the most in b (30)');
+    expect(text).toContain('That is up to 40 records (about 400 B) in all, with the most in b (30)');
     expect(text).toContain('This puts up to 50 records (about 500 B) at risk, in 4 topics.');
   });
 
@@ -177,7 +177,7 @@ describe('several clusters', () => {
     const text = await draw(plans);
     expect(text).toMatch(/^Plan for 4 clusters: 1 failed, 2 refused, 1 unchanged\.\n/);
     expect(text).toContain('Cluster edge: Stopped by 1 error.');
-    expect(text).toContain('! Error (connection): No broker answers\n    this holds on edge\n');
+    expect(text).toContain('! Error (connection): No broker answers\n    This applies on edge\n');
     expect(titles(text)).toEqual(['~ 2 topics on dev and prod', '- topic z on dev and prod']);
     expect(text).toMatch(/allow:\n {2}- loss: data-loss\n.*\n +resources: \[a, b\]\n +clusters: \[dev, prod\]\n.*\n$/);
   });

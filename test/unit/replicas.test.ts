@@ -282,10 +282,10 @@ test('the cost counts each copy, and times the busiest broker', async () => {
   expect(moveCost(moves, known(sizes), gib / 100, layoutLines(before, after, moves))).toMatchObject({
     message: '2 partitions move, with 8.0 GiB to copy to 4 new replicas',
     details: [
-      'that takes about 10 minutes at a throttle of 10.2 MiB/s for each broker',
-      'broker 1 (a): replicas 1 -> 2, preferred leaders 1',
-      'broker 2 (b): replicas 1 -> 2, preferred leaders 1',
-      'broker 3 (c): replicas 0 -> 2, preferred leaders 0',
+      'That takes about 10 minutes at a throttle of 10.2 MiB/s for each broker',
+      'Broker 1 (a): replicas 1 -> 2, preferred leaders 1',
+      'Broker 2 (b): replicas 1 -> 2, preferred leaders 1',
+      'Broker 3 (c): replicas 0 -> 2, preferred leaders 0',
     ],
     impact: { bytes: 8 * gib },
   });

@@ -204,7 +204,10 @@ export class Guard implements WriteGuard {
       fail(what === 'lock' ? 'locked' : 'journal', `Cannot use the ${what} ${name}: ${detail}`, { hint });
     }
     this.findings.push(
-      warning(`no-${what}`, `This apply has no ${what}, so ${WITHOUT[what]}`, { details: [detail], hint }),
+      warning(`no-${what}`, `This apply has no ${what}, so ${WITHOUT[what]}`, {
+        details: [`The reason is that ${detail}`],
+        hint,
+      }),
     );
   }
 }

@@ -87,7 +87,7 @@ export class Teams {
     const owner = claim && this.ownerOf(claim);
     const wider = claim ? `, or for the name to be added to the team's \`owns.${claim.key}\`` : '';
     const place = owner ? `the folder of team ${owner}` : `a file outside the teams' folders${wider}`;
-    const details = claim && [owned?.length ? `it owns the ${claim.key} ${listOf(owned)}` : `it owns no ${claim.key}`];
+    const details = claim && [owned?.length ? `It owns the ${claim.key} ${listOf(owned)}` : `It owns no ${claim.key}`];
     const rest = { details, hint: `Ask for this in ${place}`, ...about, ...at(origin) };
     return error('fence', `Team ${team} may not ${deed}: ${this.whose(claim, team)}`, rest);
   }

@@ -128,7 +128,7 @@ export async function allowLosses(
   if (reason.trim() === '') fail('usage', 'The reason is blank', { hint: 'Say why the loss is accepted' });
   const usable = given.filter((plan) => obstaclesIn(plan, now).length === 0);
   const findings = given.flatMap((plan) => {
-    const remark = given.length > 1 ? `no consent was written for cluster ${plan.cluster.name}` : undefined;
+    const remark = given.length > 1 ? `No consent was written for cluster ${plan.cluster.name}` : undefined;
     return obstaclesIn(plan, now).map((finding) => withDetail(finding, remark));
   });
   if (usable.length === 0 && findings.length > 0) throw new KplanError(findings);

@@ -64,7 +64,7 @@ function widening({ principal, changes, planned }: PrincipalChanges): Finding[] 
   return [
     blocked('access-widened', principal, pinned(planned.filter(removesDeny), principal), message, {
       ...about(principal, removed[0]),
-      details: firstLines(removed.map((change) => `it is no longer forbidden to ${describeAction(aclOf(change))}`)),
+      details: firstLines(removed.map((change) => `It is no longer forbidden to ${describeAction(aclOf(change))}`)),
     }),
   ];
 }
@@ -86,7 +86,7 @@ function remainingAccess({ principal, changes }: PrincipalChanges, after: readon
   const revoked = changes.filter((change) => lossOf(change) === 'grant');
   const details = revoked.map(aclOf).flatMap((acl) => {
     const other = indexOf(after).permit(acl);
-    return other ? [`it can still ${describeAction(acl)}, because ${other.principal} ${aclSentence(other)}`] : [];
+    return other ? [`It can still ${describeAction(acl)}, because ${other.principal} ${aclSentence(other)}`] : [];
   });
   if (!revoked[0] || details.length === 0) return [];
   const message = `${principal} keeps revoked access through other ACLs`;
@@ -105,9 +105,9 @@ function defaultFlips(
   if (!flips[0]) return [];
   const lines = flips.map((change) => {
     const acl = aclOf(change);
-    if (change.action === 'delete') return `removing the last ACL on ${describeResource(acl)} lets everyone in`;
+    if (change.action === 'delete') return `Removing the last ACL on ${describeResource(acl)} lets everyone in`;
     const brokers = acl.resourceType === 'cluster' ? ', even brokers that are not super users' : '';
-    return `the first ACL on ${describeResource(acl)} shuts everyone else out${brokers}`;
+    return `The first ACL on ${describeResource(acl)} shuts everyone else out${brokers}`;
   });
   const message = 'Resources without ACLs may be open to everyone on this cluster, and then this affects others too';
   const finding = blocked('access-loss', principal, `affects-others,${pinned(planned, principal)}`, message, {

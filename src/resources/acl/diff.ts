@@ -153,7 +153,7 @@ export function abandoned(old: Desired, now: Desired): Finding[] {
     warning('unmanaged', `${principal} keeps ${count(acls.length, 'ACL')} that no file grants or removes any more`, {
       kind: 'acl',
       resource: principal,
-      details: firstLines(acls.map((acl) => `it ${aclSentence(acl)}`).sort()),
+      details: firstLines(acls.map((acl) => `It ${aclSentence(acl)}`).sort()),
       hint: acls.every((acl) => resourceInScope(now.manage, acl))
         ? 'To revoke, declare the principal with just the grants that it should keep, or with `acls: []`. For an ACL on a topic, `producers: []` or `consumers: []` will do'
         : 'An ACL outside `manage` is never removed from here: revoke it in the files that manage its resource',

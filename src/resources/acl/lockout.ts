@@ -70,7 +70,7 @@ function lostRights(context: CheckContext, applier: string, touched: readonly Ac
         const lost = requestsFor(operation, resource).find(
           (request) => can(before, request, open) && !can(after, request, open),
         );
-        return lost ? [`could no longer ${describeAction(lost)}`] : [];
+        return lost ? [`It could no longer ${describeAction(lost)}`] : [];
       }),
     );
 }
@@ -96,8 +96,12 @@ function lockoutOf(applyAs: string, context: CheckContext, aclChanges: readonly 
   const { changes, planned = changes } = context;
   const logins = changes.filter(({ kind, group }) => kind === 'scram' && group === applyAs);
   const lost = [
-    ...(logins.some(({ action }) => action === 'delete') ? ['could no longer log in with the removed credential'] : []),
-    ...(logins.some(resendsUnasked) ? ['could no longer log in, if the password that is sent again is another'] : []),
+    ...(logins.some(({ action }) => action === 'delete')
+      ? ['It could no longer log in with the removed credential']
+      : []),
+    ...(logins.some(resendsUnasked)
+      ? ['It could no longer log in, if the password that is sent again is another']
+      : []),
     ...(aclChanges.length > 0 ? lostRights(context, applyAs, aclChanges.map(aclOf)) : []),
   ];
   if (lost.length === 0) return [];

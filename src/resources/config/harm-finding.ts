@@ -26,6 +26,6 @@ export function harmFinding(
   const message = `${words} ${effect}${whom}`;
   if (harm.mild) return warning(harm.loss, message, subject);
   const doubt = gap ?? shift.gap;
-  const details = doubt && [`this assumes the worst: ${doubt.detail}`];
+  const details = doubt && [`This assumes the worst: ${doubt.detail}`];
   return blocked(harm.loss, subject.resource, detail, message, { ...subject, details });
 }

@@ -72,7 +72,7 @@ function requestLosses(
   const { attempt } = historyOfReset(state.past, name, topic, field.after);
   const resumed =
     attempt &&
-    `an apply began this reset at ${attempt.time}. If consumers have run since, they may have done it already`;
+    `An apply began this reset at ${attempt.time}. If consumers have run since, they may have done it already`;
   const losses = LOSSES.filter((loss) => total[loss] > 0).map((loss) => {
     const records = count(total[loss], 'record');
     const effect =
@@ -110,7 +110,7 @@ function deletionLosses(change: Change, { before, changes }: CheckContext, hidde
     const impact = gap ? undefined : { records: sum(affected.map((total) => total[loss])) };
     return withDetail(
       blocked(loss, change.name, 'delete', message, { ...about(change), impact }),
-      gap && `this assumes the worst: ${gap.detail}`,
+      gap && `This assumes the worst: ${gap.detail}`,
     );
   });
 }

@@ -45,7 +45,7 @@ export function refusalWithoutJournal({ past }: State, place: Place): Finding | 
   if (past.known || past.why === 'offline') return undefined;
   return error('journal', 'A reset needs the journal, which alone can tell that it was made', {
     ...place,
-    details: [isUnread(past) ? 'the journal is turned off' : past.detail],
+    details: [isUnread(past) ? 'The journal is turned off' : past.detail],
     hint: 'Give this run the journal, or remove the reset',
   });
 }

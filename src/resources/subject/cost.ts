@@ -25,8 +25,8 @@ type Loss = (reach: Reach | undefined) => Finding[];
 function withReach(finding: Finding, reach: Reach | undefined, { isRegistryShared }: State): Finding {
   const details = [
     ...(finding.details ?? []),
-    ...(reach?.details ?? ['no topic is named after this subject, so its records and groups cannot be counted']),
-    ...(isRegistryShared ? ['other clusters share this registry, and their records and groups are not counted'] : []),
+    ...(reach?.details ?? ['No topic is named after this subject, so its records and groups cannot be counted']),
+    ...(isRegistryShared ? ['Other clusters share this registry, and their records and groups are not counted'] : []),
   ];
   return { ...finding, details, ...(reach?.impact && { impact: reach.impact }) };
 }

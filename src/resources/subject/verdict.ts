@@ -42,7 +42,7 @@ export function registryReasons(messages: readonly string[]): string[] {
         /^\{errorType:['"](\w+)['"], description:['"](.*?)(?:['"], additionalInfo:.*|['"]?\})$/s.exec(message) ?? [];
       return `${description.replace(/\s+/g, ' ').slice(0, LONGEST_REASON)}${type ? ` (${type})` : ''}`;
     });
-  return [...new Set(words)].map((text) => `the registry says: ${text}`);
+  return [...new Set(words)].map((text) => `The registry says: ${text}`);
 }
 
 function avroOf(schema: Schema, find: Finder): Known<Type> {
@@ -68,7 +68,7 @@ function judgeAvro(schema: Schema, earlier: readonly Version[], level: Level, fi
   for (const version of earlier) {
     const name = version.id === undefined ? 'the old schema' : `version ${version.version}`;
     if (version.type !== 'avro') {
-      if (level !== 'none') incompatible.push({ text: `${name} is ${version.type}` });
+      if (level !== 'none') incompatible.push({ text: `The type of ${name} is ${version.type}` });
       continue;
     }
     const old = avroOf(version, find);
@@ -77,14 +77,17 @@ function judgeAvro(schema: Schema, earlier: readonly Version[], level: Level, fi
     for (const direction of directionsOf(level)) {
       const lead =
         direction === 'backward'
-          ? `the new schema cannot read records of ${name}`
-          : `${name} cannot read the new records`;
+          ? `The new schema cannot read records of ${name}`
+          : `Readers of ${name} cannot read the new records`;
       for (const { path, problem } of resolutions[direction].unreadable)
         incompatible.push({ path, text: `${lead}, at ${place(path)}: ${problem}` });
     }
     // A change of meaning that an earlier version made has been allowed already.
     for (const { path, written, read } of version === earlier[0] ? resolutions.backward.misread : [])
-      misread.push({ path, text: `${place(path)} goes from ${written} to ${read}, so its values would be misread` });
+      misread.push({
+        path,
+        text: `The type of ${place(path)} goes from ${written} to ${read}, so its values would be misread`,
+      });
   }
   return known({ incompatible, misread });
 }
@@ -128,7 +131,7 @@ function verdictOn(change: Change, { before: state, desired }: CheckContext, fin
     return {
       ...verdict,
       incompatible:
-        [reasons, incompatible, [{ text: 'the registry refuses it, and gives no reason' }]].find(
+        [reasons, incompatible, [{ text: 'The registry refuses it, and gives no reason' }]].find(
           ({ length }) => length > 0,
         ) ?? [],
     };
@@ -136,7 +139,7 @@ function verdictOn(change: Change, { before: state, desired }: CheckContext, fin
   const passed = said?.is === 'compatible' && checksEveryDirectionOf(checkedAt, level);
   if (passed && checkedAt === level) return verdict;
   if (schema.type !== latest.type)
-    return { ...verdict, incompatible: [{ text: `it goes from ${latest.type} to ${schema.type}` }] };
+    return { ...verdict, incompatible: [{ text: `It goes from ${latest.type} to ${schema.type}` }] };
   if (own?.known || passed) return { ...verdict, incompatible };
   const otherLevel = unknown('unsupported', `the registry checks only at the level in force, ${checkedAt}`);
   return { ...verdict, unchecked: asked.known ? otherLevel : asked };
@@ -159,7 +162,7 @@ export function verdictsOn(context: CheckContext): Map<string, Verdict | undefin
     if (own?.unchecked?.why !== 'unread') return own;
     const incompatible = [...(schemaAfter(change, before)?.references.values() ?? [])]
       .filter((reference) => isAhead(before, reference) && judge(reference.subject)?.incompatible.length)
-      .map(({ subject }) => ({ text: `it takes the new version of ${subject}, which is a break` }));
+      .map(({ subject }) => ({ text: `It takes the new version of ${subject}, which is a break` }));
     if (incompatible.length > 0) verdicts.set(name, { ...own, incompatible, unchecked: undefined });
     return verdicts.get(name);
   };

@@ -83,7 +83,7 @@ function riskOf(touched: Touched): Risk[] {
     if (written.known && !written.value)
       return [warning('availability', `${words} ${effect}; the topic has never been written to`, subject)];
     const gap = (minimum.after === undefined && minimum.gap) || (written.known ? undefined : written);
-    const details = gap && [`this assumes the worst: ${gap.detail}`];
+    const details = gap && [`This assumes the worst: ${gap.detail}`];
     return [
       blocked('availability', topic.name, detail, `${words} ${effect}${ending}`, {
         ...subject,

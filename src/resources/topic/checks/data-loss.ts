@@ -13,8 +13,8 @@ import { type Risk, type RiskCheck, recordsHeld, type TopicContents, WEEK_MS } f
 
 const REMOTE_SIZE = unknown('unsupported', 'Kafka tells only the local size of a tiered topic');
 const OTHER_DEFAULT =
-  'that is the default of the broker that takes over; an override on the topic would hold there too';
-const OTHER_LIMITS = 'its limits on writes are not known either, so writes that pass today may fail';
+  'That is the default of the broker that takes over; an override on the topic would hold there too';
+const OTHER_LIMITS = 'Its limits on writes are not known either, so writes that pass today may fail';
 
 /** What Kafka does to the records. Without an amount, it is not known whether there are any. */
 function effectOf({ key, before, after }: Cut, amount?: string): string {
@@ -33,7 +33,7 @@ function effectOf({ key, before, after }: Cut, amount?: string): string {
 function judgeCut({ topic, about }: Touched, cut: Cut, contents: TopicContents): Finding {
   const subject = about(CONFIG.path(cut.key));
   const gap = cut.gap ?? (topic.overrides.known ? undefined : topic.overrides);
-  const doubt = gap ? [`this assumes the worst, since a value is not known: ${gap.detail}`] : [];
+  const doubt = gap ? [`This assumes the worst, since a value is not known: ${gap.detail}`] : [];
   const block = (effect: string, details: string[], rest?: Pick<Finding, 'gist' | 'impact'>): Finding =>
     blocked('data-loss', topic.name, shiftDetail(cut), `${shiftWords(cut)} ${effect}`, {
       ...subject,
@@ -46,7 +46,7 @@ function judgeCut({ topic, about }: Touched, cut: Cut, contents: TopicContents):
     ...doubt,
   ];
   const unmeasured = ({ detail }: Unknown): Finding =>
-    block(effectOf(cut), [`the number of records cannot be measured: ${detail}`]);
+    block(effectOf(cut), [`The number of records cannot be measured: ${detail}`]);
   if (isTiered(topic) && cut.by === 'size' && possibly(recordsHeld(contents), (records) => records > 0))
     return unmeasured(REMOTE_SIZE);
   const [now, ahead] = [exposureOf(topic, contents, cut), exposureOf(topic, contents, cut, true)];
@@ -55,15 +55,15 @@ function judgeCut({ topic, about }: Touched, cut: Cut, contents: TopicContents):
     const more = ahead.known && ahead.value.records > records ? ahead.value : undefined;
     const groups = listOf(more?.impact.groups?.map((id) => `group ${id}`) ?? []);
     const unread = groups && `, not yet all read by ${groups}`;
-    const later = more ? [`the first records go at once, and up to ${more.amount} go within a week${unread}`] : [];
-    const gist = gistOf([...doubts, ...(groups ? [`more records go within a week${unread}`] : [])]);
+    const later = more ? [`The first records go at once, and up to ${more.amount} go within a week${unread}`] : [];
+    const gist = gistOf([...doubts, ...(groups ? [`More records go within a week${unread}`] : [])]);
     return block(effectOf(cut, `up to ${amount}`), [...details, ...later], { gist, impact });
   }
   if (!ahead.known) return unmeasured(ahead);
   const { records, amount, details, doubts, impact } = ahead.value;
   if (records > 0) {
     const onset = onsetOf(contents, cut);
-    return block(`${effectOf(cut, `up to ${amount}`)} within a week`, [`the first records go ${onset}`, ...details], {
+    return block(`${effectOf(cut, `up to ${amount}`)} within a week`, [`The first records go ${onset}`, ...details], {
       gist: gistOf(doubts),
       impact: { ...impact, onset },
     });

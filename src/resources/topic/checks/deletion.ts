@@ -29,7 +29,7 @@ function detailOf({ id }: Change, { earliest, latest, firstTimes }: TopicContent
 function lostRecords(change: Change, topic: TopicState, contents: TopicContents): DeletionLoss | undefined {
   const exposure = exposureOf(topic, contents, { by: 'all', limit: 0 });
   if (!exposure.known) {
-    const details = [`the number of records cannot be measured: ${exposure.detail}`];
+    const details = [`The number of records cannot be measured: ${exposure.detail}`];
     return { message: 'Deleting the topic destroys any records that it holds', details };
   }
   const { records, amount, details, doubts, impact } = exposure.value;

@@ -104,8 +104,8 @@ function unreadBy(group: Group, topic: string, ranges: readonly Range[]): number
 function groupLine(group: Group, topic: string, unread: number): string {
   const uncommitted = !group.offsets.has(topic) && liveMembers(group, topic) > 0;
   return uncommitted
-    ? `group ${group.id} is consuming and has committed nothing, so it may not have read any of them`
-    : `group ${group.id} has not read ${digits(unread)} of them`;
+    ? `Group ${group.id} is consuming and has committed nothing, so it may not have read any of them`
+    : `Group ${group.id} has not read ${digits(unread)} of them`;
 }
 
 /** How many records and bytes a cut reaches, now or a week `ahead`, and which groups have yet to read them. */
@@ -137,10 +137,10 @@ export function exposureOf(
     details.push(`${count(behind.length - GROUPS_SHOWN, 'more group has', 'more groups have')} not read some of them`);
   const doubts: string[] = [];
   if (!contents.groups.complete.known)
-    doubts.push(`there may be groups that cannot be seen: ${contents.groups.complete.detail}`);
-  if (contents.doubt) doubts.push(`there may be more: ${contents.doubt.detail}`);
-  if (!sizes.known) doubts.push(`their size is not known: ${sizes.detail}`);
-  const size = bytes === undefined ? '' : ` (about ${roughBytes(bytes)})`;
+    doubts.push(`There may be groups that cannot be seen: ${contents.groups.complete.detail}`);
+  if (contents.doubt) doubts.push(`There may be more records: ${contents.doubt.detail}`);
+  if (!sizes.known) doubts.push(`Their size is not known: ${sizes.detail}`);
+  const size = bytes === undefined || total === 0 ? '' : ` (about ${roughBytes(bytes)})`;
   const amount = `${records === total ? '' : `${digits(records)} of `}${count(total, 'record')}${size}`;
   const [groups, unread] = [behind.map(({ group }) => group.id), behind.map((each) => each.unread)];
   const impact = { records, bytes, groups, ...(behind.length > 0 && { unread }) };

@@ -34,8 +34,8 @@ function keyOrder({ topic, next, before, after, routes, about }: Touched, conten
     `Keys will map to other partitions of this ${gap ? 'possibly ' : ''}compacted topic, so old values among ${stored} will never be replaced or deleted`;
   const message = among(records.known ? `its ${count(records.value, 'record')}` : 'its records');
   const details = records.known
-    ? gap && [`this assumes the worst: ${gap.detail}`]
-    : [`the number of records cannot be measured: ${records.detail}`];
+    ? gap && [`This assumes the worst: ${gap.detail}`]
+    : [`The number of records cannot be measured: ${records.detail}`];
   return blocked('key-order', topic.name, `partitions=${topic.partitionCount}..${next.partitionCount}`, message, {
     ...about('partitions'),
     impact: records.known ? { records: records.value } : undefined,

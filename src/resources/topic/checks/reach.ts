@@ -24,11 +24,11 @@ function reachIn(topic: TopicState, contents: TopicContents): Reach {
   const readers = groups.length > 0 ? `, and is read by ${count(groups.length, 'group')}: ${listOf(groups, 10)}` : '';
   const reach = { exists: true, wasWritten: wasWritten(contents) };
   if (!exposure.known)
-    return { ...reach, details: [`the records of topic ${topic.name} cannot be counted: ${exposure.detail}`] };
+    return { ...reach, details: [`The records of topic ${topic.name} cannot be counted: ${exposure.detail}`] };
   const { amount, details, impact } = exposure.value;
   return {
     ...reach,
-    details: [`topic ${topic.name} holds ${amount}${readers}`, ...details],
+    details: [`Topic ${topic.name} holds ${amount}${readers}`, ...details],
     impact: { ...impact, groups },
   };
 }
@@ -52,8 +52,8 @@ export async function reachOf(
   const unmeasured = (name: string): Reach => {
     const read = state.topics.get(name) ?? UNREAD;
     if (!reader) return { wasWritten: UNREAD, details: [] };
-    if (read.known) return { exists: false, wasWritten: known(false), details: [`there is no topic ${name}`] };
-    return { wasWritten: read, details: [`topic ${name} cannot be read: ${read.detail}`] };
+    if (read.known) return { exists: false, wasWritten: known(false), details: [`There is no topic ${name}`] };
+    return { wasWritten: read, details: [`Topic ${name} cannot be read: ${read.detail}`] };
   };
   return new Map([
     ...names.map((name) => [name, unmeasured(name)] as const),

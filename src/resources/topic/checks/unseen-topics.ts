@@ -26,7 +26,7 @@ function block(code: LossCode, shift: Shift, effect: string, cause: Cause, detai
 /** Kafka hides the topics that this principal may not describe. */
 function onHiddenTopics({ before, after }: CheckContext, key: string, cause: Cause, gap: Unknown): Finding[] {
   const [was, will] = [configInForce(before), configInForce(after)];
-  const [topics, details] = ['topics that this plan cannot see', [`they cannot be listed: ${gap.detail}`]];
+  const [topics, details] = ['topics that this plan cannot see', [`They cannot be listed: ${gap.detail}`]];
   const stricter = (key === MIN_ISR ? shiftsOf(was, will, key) : []).find(
     (shift) => Number(shift.after ?? Infinity) > Number(shift.before ?? 1),
   );

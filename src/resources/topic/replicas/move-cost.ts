@@ -90,7 +90,7 @@ function brokerLines(before: State, after: State): string[] {
     .sort((left, right) => left - right)
     .map((id) => {
       const aside = racks.has(id) ? racks.get(id) : 'down';
-      const broker = `broker ${id}${aside ? ` (${aside})` : ''}`;
+      const broker = `Broker ${id}${aside ? ` (${aside})` : ''}`;
       return `${broker}: replicas ${shown('replicas', id)}, preferred leaders ${shown('leaders', id)}`;
     });
 }
@@ -151,8 +151,8 @@ export function moveCost(
   const replicas = count(copies, 'new replica');
   if (!sizes.known) return warning('move', `${moving} to ${replicas} of unknown size: ${sizes.detail}`, { details });
   const pace = Number.isFinite(throttle)
-    ? `that takes ${roughTime(busiest / throttle)} at a throttle of ${roughBytes(throttle)}/s for each broker`
-    : 'the copying is not throttled';
+    ? `That takes ${roughTime(busiest / throttle)} at a throttle of ${roughBytes(throttle)}/s for each broker`
+    : 'The copying is not throttled';
   const message = `${moving}, with ${roughBytes(bytes)} to copy to ${replicas}`;
   return note('move', message, { details: [pace, ...details], impact: { bytes } });
 }
