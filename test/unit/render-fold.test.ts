@@ -59,7 +59,7 @@ describe('folding', () => {
 
   it('annotates the line once for each block, and for each resource when unfolded', async () => {
     expect(JSON.parse(await draw(plan, 'gitlab')).map(({ description }) => description)).toEqual([
-      expect.stringContaining('group ledger'),
+      expect.stringContaining('Group ledger'),
       expect.stringContaining('a, b'),
     ]);
     expect(JSON.parse(await draw(plan, 'gitlab', true))).toHaveLength(4);
