@@ -156,7 +156,7 @@ test("a registry that runs on another cluster needs that one's id, and no subjec
   await planOf('a.avsc', pinned).converge();
 
   const gone = { deleted: true };
-  expect(finding(await planOf(gone, pinned).plan(), 'schema-loss').details.at(-1)).toContain('other clusters share');
+  expect(finding(await planOf(gone, pinned).plan(), 'schema-loss').details.at(-1)).toContain('Other clusters share');
   const twice = planOf(gone, { url }, { prod: { registry: { url: `${url}/` } } });
   expect(verdicts(await twice.plan('-c', 'dev'))).toEqual(['blocked schema-loss']);
   expect(verdicts(await planOf(gone, { url }).plan())).toEqual([]);
