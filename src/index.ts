@@ -3,17 +3,17 @@ import type { Cluster } from './core/backend.ts';
 import { fail } from './core/finding.ts';
 import type { Plan } from './core/plan.ts';
 import type { Shown } from './core/showing.ts';
-import { parseDeclaration } from './files/declaration.ts';
+import { type Declaration, parseDeclaration } from './files/declaration.ts';
 import { readSources } from './files/sources.ts';
 import type { ConsentEdit } from './project/allow/add.ts';
 import type { CatalogReport } from './project/catalog/index.ts';
 import type { Log, LogChoices } from './project/log.ts';
 import {
   type ConnectionOptions,
-  loadProject,
   type Project,
   refuseIfFaulty,
   type Selection,
+  soundProject,
   withCluster,
 } from './project/project.ts';
 import type { Retirement } from './project/retire.ts';
@@ -61,11 +61,16 @@ export interface CatalogOptions extends Partial<ConnectionOptions> {
 export type PlanOptions = Partial<ConnectionOptions> & PlanChoices;
 export type ApplyOptions = Partial<ConnectionOptions> & Partial<ApplyChoices> & Pick<PlanChoices, 'allow'>;
 
+async function declarationAt(
+  paths: string | readonly string[],
+  { cwd = process.cwd() }: LoadOptions,
+): Promise<Declaration> {
+  return parseDeclaration(await readSources([paths].flat(), { cwd }));
+}
+
 /** Reads files and folders as one cluster sees them. Throws a KplanError with every fault that they have. */
 export async function load(paths: string | readonly string[] = [], options: LoadOptions = {}): Promise<Project> {
-  const project = await loadProject(await readSources([paths].flat(), { cwd: options.cwd ?? process.cwd() }), options);
-  await refuseIfFaulty(project);
-  return project;
+  return soundProject(await declarationAt(paths, options), options);
 }
 
 /**
@@ -73,7 +78,7 @@ export async function load(paths: string | readonly string[] = [], options: Load
  * the order of applies. A fault that only some clusters have is left for their results.
  */
 export async function loadAll(paths: string | readonly string[] = [], options: LoadOptions = {}): Promise<Project[]> {
-  const declaration = parseDeclaration(await readSources([paths].flat(), { cwd: options.cwd ?? process.cwd() }));
+  const declaration = await declarationAt(paths, options);
   const { cluster = declaration.clusters, vars } = options;
   return projectsOf(declaration, { cluster, vars });
 }
@@ -202,9 +207,8 @@ export async function retire(
     import('./cli/git-sources.ts'),
     import('./project/retire.ts'),
   ]);
-  const { base, cwd = process.cwd() } = options;
-  const declaration = parseDeclaration(await readSources([paths].flat(), { cwd }));
-  return retiring.retire(declaration, sourcesAtRef(base, [paths].flat(), cwd), options);
+  const declaration = await declarationAt(paths, options);
+  return retiring.retire(declaration, sourcesAtRef(options.base, [paths].flat(), options.cwd), options);
 }
 
 /** The applies that the cluster's journal holds. The project gives the address, the login and the journal's name. */

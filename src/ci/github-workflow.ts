@@ -1,6 +1,6 @@
 import { suffixOf } from './cluster-id.ts';
 import { type Checkout, PROPERTIES_TEXT } from './index.ts';
-import type { Login, Stage } from './stages.ts';
+import type { LoginVariable, Stage } from './stages.ts';
 
 type Access = 'READ' | 'WRITE';
 
@@ -20,7 +20,7 @@ function indented(lines: readonly string[], depth: number): string {
 function variablesOf({ name, id, suffix, needsAddress, logins }: Stage, access: Access): string[] {
   // The action gives a cluster the variables that end in its name, unless they are empty.
   const own = name === undefined ? '' : suffixOf(id);
-  const secret = ({ variable, stored, isShared }: Login): string =>
+  const secret = ({ variable, stored, isShared }: LoginVariable): string =>
     `secrets.${stored}${isShared || stored === variable ? '' : ` || secrets.${variable}`}`;
   return [
     ...(needsAddress ? [`KAFKA_BOOTSTRAP_SERVERS${own}: \${{ vars.KAFKA_BOOTSTRAP_SERVERS${suffix} }}`] : []),

@@ -1,7 +1,7 @@
 import { fail } from '../core/finding.ts';
 import { at } from '../core/source.ts';
 import type { Declaration } from '../files/declaration.ts';
-import { entriesOf, given, type YamlNode } from '../files/nodes.ts';
+import { given, scalarsIn, type YamlNode } from '../files/nodes.ts';
 import { sharedVariables } from '../project/shared-variables.ts';
 import { clusterId, suffixOf } from './cluster-id.ts';
 
@@ -18,10 +18,10 @@ export interface Stage {
   /** Whether its entry has no address. */
   readonly needsAddress: boolean;
   /** The variables that its entry reads: for the brokers, the registry and Connect. */
-  readonly logins: readonly Login[];
+  readonly logins: readonly LoginVariable[];
 }
 
-export interface Login {
+export interface LoginVariable {
   readonly variable: string;
   /** The name to store it under. */
   readonly stored: string;
@@ -35,9 +35,8 @@ const STORABLE_REFERENCE = /(?<!\$)\$\{env:(?!GITHUB_)([A-Za-z_]\w*)\}/g;
 const UNFIT_NAME = /^\s|\s$|^$|[\p{C}\p{Zl}\p{Zp}]/u;
 
 function variablesIn(node: YamlNode): string[] {
-  if (node.kind === 'scalar') return [...node.text.matchAll(STORABLE_REFERENCE)].map((match) => match[1] as string);
-  return (node.kind === 'list' ? node.items : [...entriesOf(node).values()].map(({ value }) => value)).flatMap(
-    variablesIn,
+  return scalarsIn(node).flatMap(({ text }) =>
+    Array.from(text.matchAll(STORABLE_REFERENCE), (match) => match[1] as string),
   );
 }
 
@@ -57,7 +56,7 @@ export function stagesOf(declaration: Declaration): Stage[] {
     const id = clusterId(name, clusters);
     const earlier = stages.filter((stage) => before.has(stage.name as string));
     const place = clusters.length === 1 ? alone : { environment: `kafka-${id}`, suffix: suffixOf(id), earlier };
-    const loginOf = (variable: string): Login => {
+    const loginOf = (variable: string): LoginVariable => {
       const isShared = shared.includes(variable);
       return {
         variable,

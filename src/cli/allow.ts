@@ -4,15 +4,13 @@ import { refuses } from '../core/plan.ts';
 import { count, listOf } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import { allowLosses, type ConsentEdit } from '../project/allow/add.ts';
+import { readPlans } from '../project/plan-file.ts';
 import type { Project } from '../project/project.ts';
 import { planProject } from '../project/run.ts';
-import { findingLines } from '../render/findings.ts';
-import { plain } from '../render/paint.ts';
-import { printableLine } from '../render/printable.ts';
 import type { PlanFlags } from './flags.ts';
-import { printResult, requireTextOrJson } from './output.ts';
-import { readPlans } from './plan-file.ts';
+import { requireFormat } from './output.ts';
 import { choicesOf, connectionOf, onClusters, openProjects, readPaths } from './session.ts';
+import { printSummary } from './summary.ts';
 
 interface AllowFlags extends PlanFlags {
   readonly reason?: string;
@@ -55,12 +53,8 @@ function summary({ consents, files, findings }: ConsentEdit, pruned: boolean | u
 }
 
 export async function allowCommand(paths: string[], flags: AllowFlags): Promise<number> {
-  requireTextOrJson('allow', flags);
+  requireFormat('allow', flags);
   const edit = await (flags.prune ? prune : add)(paths, flags);
-  const lines = [
-    ...edit.findings.flatMap((finding) => findingLines(finding, false, plain)),
-    ...summary(edit, flags.prune).map(printableLine),
-  ];
-  printResult('allow', flags, edit, `${lines.join('\n')}\n`);
+  printSummary('allow', flags, edit, summary(edit, flags.prune));
   return edit.findings.some(refuses) ? 1 : 0;
 }

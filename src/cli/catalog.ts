@@ -4,14 +4,12 @@ import { fail, KplanError } from '../core/finding.ts';
 import { count } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import { survey, writeCatalog } from '../project/catalog/index.ts';
-import { chooseAll, type Project, projectOf, refuseIfFaulty } from '../project/project.ts';
+import { chooseAll, type Project, soundProject } from '../project/project.ts';
 import { INDEX } from '../render/catalog/file-names.ts';
-import { findingLines } from '../render/findings.ts';
-import { plain } from '../render/paint.ts';
-import { printableLine } from '../render/printable.ts';
 import { choosesCluster, type SharedFlags } from './flags.ts';
-import { printResult, requireTextOrJson } from './output.ts';
+import { requireFormat } from './output.ts';
 import { onCluster, readPaths } from './session.ts';
+import { printSummary } from './summary.ts';
 
 interface CatalogFlags extends SharedFlags {
   readonly out: string;
@@ -36,7 +34,7 @@ async function surveyLive(project: Project, flags: CatalogFlags): Promise<Estate
 }
 
 export async function catalogCommand(paths: string[], flags: CatalogFlags): Promise<number> {
-  requireTextOrJson('catalog', flags);
+  requireFormat('catalog', flags);
   if (flags.out.trim() === '') fail('usage', '--out is blank', { hint: 'Name a folder, such as docs/catalog' });
   const declaration = parseDeclaration(await readPaths(paths));
   const isChosen = choosesCluster(flags) || flags.bootstrapServer;
@@ -45,16 +43,12 @@ export async function catalogCommand(paths: string[], flags: CatalogFlags): Prom
   const isLive = !flags.offline && clusters.length === 1 && (isChosen || process.env.KAFKA_BOOTSTRAP_SERVERS);
   const estates: Estate[] = [];
   for (const cluster of clusters) {
-    const project = await projectOf(declaration, { cluster, vars: flags.var });
-    await refuseIfFaulty(project);
+    const project = await soundProject(declaration, { cluster, vars: flags.var });
     estates.push(await (isLive ? surveyLive(project, flags) : survey(project)));
   }
   const report = writeCatalog(flags.out, estates);
   const removed = report.removed.length > 0 ? `, and removed ${count(report.removed.length, 'stale page')}` : '';
-  const lines = [
-    ...report.findings.flatMap((finding) => [...findingLines(finding, false, plain), '']),
-    printableLine(`Wrote ${count(report.pages.length, 'page')}${removed}. Start at ${join(flags.out, INDEX)}`),
-  ];
-  printResult('catalog', flags, report, `${lines.join('\n')}\n`);
+  const summary = `Wrote ${count(report.pages.length, 'page')}${removed}. Start at ${join(flags.out, INDEX)}`;
+  printSummary('catalog', flags, report, [summary]);
   return 0;
 }

@@ -5,14 +5,14 @@ import { dirname, join } from 'node:path';
 import { CODE_QUALITY_FILE, PLANS_FOLDER } from '../ci/gitlab-jobs.ts';
 import { PROPERTIES_FILE } from '../ci/index.ts';
 import { keepComment, type Thread } from '../ci/job/comment.ts';
-import { failure, type Job, logOf, markdownOf, type Outcome, passOnSignals } from '../ci/job/job.ts';
+import { failure, type Job, type JobResult, logOf, markdownOf, passOnSignals } from '../ci/job/job.ts';
 import { fetchTip } from '../ci/job/promotion.ts';
 import { runJob } from '../ci/job/run.ts';
 import { fail } from '../core/finding.ts';
 import { render } from '../render/index.ts';
 import type { SharedFlags } from './flags.ts';
 import { commitOf } from './git-sources.ts';
-import { requireTextOrJson, say } from './output.ts';
+import { requireFormat, say } from './output.ts';
 import { tryGit } from './try-git.ts';
 
 interface MergeRequest {
@@ -54,7 +54,7 @@ function mergeTarget(target: string): string {
   return tip;
 }
 
-async function planOfRequest(job: Job, request: MergeRequest | undefined): Promise<Outcome> {
+async function planOfRequest(job: Job, request: MergeRequest | undefined): Promise<JobResult> {
   const target = env.CI_MERGE_REQUEST_TARGET_BRANCH_NAME || env.CI_DEFAULT_BRANCH || 'main';
   if (!request?.isFromFork) return runJob({ ...job, base: mergeTarget(target), keepDrift: true, skipBlocked: true });
   // A fork gets no variables, so its files are compared without a cluster.
@@ -62,7 +62,7 @@ async function planOfRequest(job: Job, request: MergeRequest | undefined): Promi
   return runJob({ ...job, command: 'diff', base });
 }
 
-async function review(job: Job, top: string): Promise<Outcome | undefined> {
+async function review(job: Job, top: string): Promise<JobResult | undefined> {
   const report = join(top, CODE_QUALITY_FILE);
   // A merge request shows what its report adds to that of the default branch, and nothing if that has none.
   writeFileSync(report, '[]\n');
@@ -90,7 +90,7 @@ export async function ciCommand(
   paths: string[],
   flags: SharedFlags,
 ): Promise<number> {
-  requireTextOrJson('ci', flags);
+  requireFormat('ci', flags);
   const top = env.CI_PROJECT_DIR;
   if (!top) fail('usage', 'kplan ci runs only in a GitLab job', { hint: '"kplan init --ci gitlab" writes those jobs' });
   const [cluster = '*', another] = flags.cluster ?? [];

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import type { Paths } from '../convert/conversion.ts';
 import { type Converted, convert } from '../convert/index.ts';
 import { fail, KplanError } from '../core/finding.ts';
@@ -7,18 +7,15 @@ import { refuses } from '../core/plan.ts';
 import { at, type Origin, type SourceFile } from '../core/source.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import type { YamlFile } from '../files/nodes.ts';
+import { shownPath } from '../files/paths.ts';
 import { readYaml } from '../files/read-yaml.ts';
 import { decodeSource, isYamlFile, reasonOf, type SourceText } from '../files/sources.ts';
 import { validateDeclaration } from '../project/validate.ts';
 import { dropWhatNeedsFolder } from '../project/write-inventory.ts';
 import { KINDS } from '../resources/index.ts';
-import { type DeliveryFlags, deliver, filesOf } from './deliver.ts';
-import { requireTextOrJson } from './output.ts';
+import { type DeliveryFlags, deliver, outputFiles } from './deliver.ts';
+import { requireFormat } from './output.ts';
 import { readPaths } from './session.ts';
-
-function shownPath(from: string, path: string): string {
-  return relative(from, path).replaceAll(sep, '/');
-}
 
 /** The other tool's files, each parsed once. */
 class Inputs implements Paths {
@@ -74,7 +71,7 @@ async function refuseIfInvalid(files: ReadonlyMap<string, string>, converted: Co
 }
 
 export async function convertCommand(paths: string[], flags: DeliveryFlags & { from?: string }): Promise<number> {
-  requireTextOrJson('convert', flags);
+  requireFormat('convert', flags);
   const inputs = new Inputs(flags.out ?? '.');
   const converted = convert(
     (await readPaths(paths)).map((source) => inputs.add(source)),
@@ -83,7 +80,7 @@ export async function convertCommand(paths: string[], flags: DeliveryFlags & { f
   );
   await Promise.all(KINDS.all.map(({ importing }) => importing.load?.()));
   const dropped = flags.out === undefined ? dropWhatNeedsFolder(converted.inventories, 'not-converted') : [];
-  const files = filesOf(converted.inventories, flags);
+  const files = outputFiles(converted.inventories, flags);
   await refuseIfInvalid(files, converted);
   deliver(
     'convert',

@@ -2,7 +2,7 @@ import { fail } from '../core/finding.ts';
 import type { Inventory } from '../core/inventory.ts';
 import type { Finding } from '../core/plan.ts';
 import { count } from '../core/words.ts';
-import { tally } from '../project/import.ts';
+import { tallyResources } from '../project/import.ts';
 import { emitFile, emitFolder } from '../project/write-inventory.ts';
 import { findingLines, worstFirst } from '../render/findings.ts';
 import { colored, plain } from '../render/paint.ts';
@@ -15,7 +15,7 @@ export interface DeliveryFlags extends SharedFlags {
 }
 
 /** The file that goes to stdout, or those that go under `--out`. */
-export function filesOf(
+export function outputFiles(
   inventories: readonly Inventory[],
   { out }: DeliveryFlags,
   declared?: readonly string[],
@@ -48,5 +48,5 @@ export function deliver(
   );
   const where = out === undefined ? '' : ` into ${count(files.size, 'file')} in ${out}`;
   const from = command === 'import' && inventories.length > 1 ? ` from ${count(inventories.length, 'cluster')}` : '';
-  say(`${command === 'import' ? 'Imported' : 'Converted'} ${tally(inventories)}${from}${where}.`);
+  say(`${command === 'import' ? 'Imported' : 'Converted'} ${tallyResources(inventories)}${from}${where}.`);
 }

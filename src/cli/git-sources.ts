@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { extname, posix, relative, resolve, sep } from 'node:path';
+import { extname, posix, relative, resolve } from 'node:path';
 import { fail } from '../core/finding.ts';
 import { valueAt } from '../core/group-by.ts';
+import { shownPath } from '../files/paths.ts';
 import { DEFAULT_PATHS, decodeSource, isYamlFile, type SourceText } from '../files/sources.ts';
 import { tryGit } from './try-git.ts';
 
@@ -46,7 +47,7 @@ function missingRef(ref: string, cwd: string): never {
 
 /** The files that a path stands for at a commit, relative to the working folder. */
 function filesAt(commit: string, path: string, cwd: string): string[] {
-  const start = relative(cwd, resolve(cwd, path)).replaceAll(sep, '/');
+  const start = shownPath(cwd, resolve(cwd, path));
   const names = git(cwd, ['ls-tree', '-r', '-z', '--name-only', commit, '--', start || '.'])
     .toString()
     .split('\0');
@@ -77,7 +78,7 @@ function blobsAt(commit: string, names: readonly string[], cwd: string): Map<str
 function companionsAt(ref: string, commit: string, cwd: string): (path: string) => SourceText {
   const folders = new Map<string, Map<string, Buffer | undefined>>();
   return (path) => {
-    const name = relative(cwd, path).replaceAll(sep, '/');
+    const name = shownPath(cwd, path);
     const folder = `${posix.dirname(name)}/`;
     const isAlike = (one: string): boolean => extname(one) === extname(name) && !one.includes('\n');
     const blobs = valueAt(folders, folder + extname(name), () => {

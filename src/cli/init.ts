@@ -13,7 +13,7 @@ import { parseDeclaration } from '../files/declaration.ts';
 import { DEFAULT_PATHS } from '../files/sources.ts';
 import { printable } from '../render/printable.ts';
 import type { SharedFlags } from './flags.ts';
-import { printResult, requireTextOrJson } from './output.ts';
+import { printResult, requireFormat } from './output.ts';
 import { readPathsIfAny } from './session.ts';
 import { tryGit } from './try-git.ts';
 import { writeFolder } from './write-folder.ts';
@@ -41,7 +41,7 @@ const SERVICES = {
 };
 
 /** What init did: the files for a program, and all of it in words. */
-interface Outcome {
+interface Scaffolding {
   readonly created: string[];
   readonly kept: string[];
   say(text: string): void;
@@ -75,13 +75,13 @@ function defaultBranch(): string {
   );
 }
 
-function keep(path: string, { kept, say }: Outcome): void {
+function keep(path: string, { kept, say }: Scaffolding): void {
   kept.push(path);
   say(`Kept     ${path}, which exists`);
 }
 
 /** False if something is there already. */
-function create(path: string, content: string, outcome: Outcome): boolean {
+function create(path: string, content: string, outcome: Scaffolding): boolean {
   if (lstatSync(path, { throwIfNoEntry: false })) {
     keep(path, outcome);
     return false;
@@ -92,7 +92,7 @@ function create(path: string, content: string, outcome: Outcome): boolean {
   return true;
 }
 
-function createStarter(outcome: Outcome): void {
+function createStarter(outcome: Scaffolding): void {
   // A new kafka.yaml would hide the existing files from every command.
   const existing = DEFAULT_PATHS.find((path) => existsSync(path));
   if (existing) keep(existing, outcome);
@@ -107,7 +107,7 @@ async function readStages(): Promise<Stage[]> {
   return stagesOf(declaration);
 }
 
-function sayWhatToSet(ci: keyof typeof SERVICES, { branch, stages }: Checkout, { say }: Outcome): void {
+function sayWhatToSet(ci: keyof typeof SERVICES, { branch, stages }: Checkout, { say }: Scaffolding): void {
   const { settings, first, last } = SERVICES[ci];
   const width = Math.max(...stages.flatMap(settings).map(([name]) => name.length));
   say(`\nPushes to ${ci === 'github' ? printable(branch) : 'the default branch'} will be applied. ${first}`);
@@ -119,7 +119,12 @@ function sayWhatToSet(ci: keyof typeof SERVICES, { branch, stages }: Checkout, {
   say(last);
 }
 
-function createWorkflow(ci: keyof typeof SERVICES, repository: Repository, stages: Stage[], outcome: Outcome): void {
+function createWorkflow(
+  ci: keyof typeof SERVICES,
+  repository: Repository,
+  stages: Stage[],
+  outcome: Scaffolding,
+): void {
   const { say } = outcome;
   const top = tryGit('rev-parse', '--show-cdup') ?? '';
   const folder = (tryGit('rev-parse', '--show-prefix') ?? '').replace(/\/$/, '');
@@ -137,10 +142,10 @@ function createWorkflow(ci: keyof typeof SERVICES, repository: Repository, stage
 }
 
 export async function initCommand(flags: InitFlags): Promise<void> {
-  requireTextOrJson('init', flags);
+  requireFormat('init', flags);
   const repository = chooseRepository(flags);
   const stream = flags.format === 'json' ? process.stderr : process.stdout;
-  const outcome: Outcome = { created: [], kept: [], say: (text) => stream.write(`${text}\n`) };
+  const outcome: Scaffolding = { created: [], kept: [], say: (text) => stream.write(`${text}\n`) };
   const stages = flags.ci === 'none' ? [] : await readStages();
   createStarter(outcome);
   if (flags.ci !== 'none') createWorkflow(flags.ci, repository, stages, outcome);

@@ -1,18 +1,15 @@
-import { fail } from '../core/finding.ts';
 import { logsOf } from '../project/log.ts';
 import { json } from '../render/index.ts';
 import { renderLogs, renderLogsMarkdown } from '../render/log.ts';
 import { colored, plain } from '../render/paint.ts';
 import type { SharedFlags } from './flags.ts';
 import { openLogins } from './live.ts';
-import { usesColor } from './output.ts';
+import { requireFormat, usesColor } from './output.ts';
 import { connectionOf } from './session.ts';
 
 export async function logCommand(name: string | undefined, flags: SharedFlags & { since?: string }): Promise<number> {
   const { format, since } = flags;
-  if (format !== 'text' && format !== 'json' && format !== 'markdown') {
-    fail('usage', `kplan log has no ${format} format`, { hint: 'Use --format text, json or markdown' });
-  }
+  requireFormat('log', flags, 'markdown');
   const logs = await logsOf(await openLogins(flags), connectionOf(flags), { name, since });
   const [only] = logs.length === 1 ? logs : [];
   if (format === 'json') process.stdout.write(json(only ?? { formatVersion: 1, command: 'log', logs }));

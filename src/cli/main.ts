@@ -4,6 +4,7 @@ import { fstatSync, writeFileSync } from 'node:fs';
 import { type Command, CommanderError } from 'commander';
 import { error, findingsOf, KplanError } from '../core/finding.ts';
 import { type Finding, makePlan, type Plan } from '../core/plan.ts';
+import { capitalized } from '../core/words.ts';
 import { FORMATS } from '../render/index.ts';
 import { printPlan, say } from './output.ts';
 
@@ -14,7 +15,7 @@ function explain(cause: unknown, program: Command): Finding[] {
     const [first = '', ...rest] = cause.message.replace(/^error: /, '').split('\n');
     const hint =
       rest.join(' ').replace(/^\(|\)$/g, '') || `Run "${program.name()} --help" to see the commands and flags`;
-    return [error('usage', first.charAt(0).toUpperCase() + first.slice(1).replace(/\.$/, ''), { hint })];
+    return [error('usage', capitalized(first).replace(/\.$/, ''), { hint })];
   }
   const isFault = cause instanceof Error && !(cause instanceof KplanError);
   if (isFault && program.opts().verbose) for (const line of cause.stack?.split('\n') ?? []) say(line);

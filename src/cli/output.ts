@@ -1,6 +1,7 @@
 import { fail } from '../core/finding.ts';
 import type { Plan } from '../core/plan.ts';
-import { json, render } from '../render/index.ts';
+import { listOf } from '../core/words.ts';
+import { type Format, json, render } from '../render/index.ts';
 import { printable } from '../render/printable.ts';
 import type { SharedFlags } from './flags.ts';
 
@@ -17,11 +18,11 @@ export function say(line: string): void {
   process.stderr.write(`${printable(line)}\n`);
 }
 
-/** For a command whose result is no plan, so that the other formats have nothing to draw from. */
-export function requireTextOrJson(command: string, { format }: SharedFlags): void {
-  if (format !== 'text' && format !== 'json') {
-    fail('usage', `kplan ${command} has no ${format} format`, { hint: 'Use --format text or --format json' });
-  }
+/** For a command whose result is no plan, so that formats other than text, JSON and `further` have nothing to draw from. */
+export function requireFormat(command: string, { format }: SharedFlags, ...further: Format[]): void {
+  const formats: Format[] = ['text', 'json', ...further];
+  if (formats.includes(format)) return;
+  fail('usage', `kplan ${command} has no ${format} format`, { hint: `Use --format ${listOf(formats, 5, 'or')}` });
 }
 
 /** Prints such a command's result: as one JSON document, or else as `text`. */

@@ -1,13 +1,11 @@
 import { count, listOf } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import { type Retirement, retire } from '../project/retire.ts';
-import { findingLines } from '../render/findings.ts';
-import { plain } from '../render/paint.ts';
-import { printableLine } from '../render/printable.ts';
 import type { SharedFlags } from './flags.ts';
 import { sourcesAtRef } from './git-sources.ts';
-import { printResult, requireTextOrJson } from './output.ts';
+import { requireFormat } from './output.ts';
 import { readPaths } from './session.ts';
+import { printSummary } from './summary.ts';
 
 function summary({ retired, files }: Retirement, base: string): string[] {
   if (retired.length === 0) return [`Nothing that was declared at ${base} is left to delete, so no file was changed.`];
@@ -19,15 +17,11 @@ function summary({ retired, files }: Retirement, base: string): string[] {
 }
 
 export async function retireCommand(paths: string[], flags: SharedFlags & { base: string }): Promise<void> {
-  requireTextOrJson('retire', flags);
+  requireFormat('retire', flags);
   const older = sourcesAtRef(flags.base, paths);
   const result = await retire(parseDeclaration(await readPaths(paths)), older, {
     cluster: flags.cluster,
     vars: flags.var,
   });
-  const lines = [
-    ...result.findings.flatMap((finding) => findingLines(finding, false, plain)),
-    ...summary(result, flags.base).map(printableLine),
-  ];
-  printResult('retire', flags, result, `${lines.join('\n')}\n`);
+  printSummary('retire', flags, result, summary(result, flags.base));
 }

@@ -5,7 +5,7 @@ import { Sandbox, titleOf } from '../sandbox/sandbox.ts';
 import type { ServiceName } from '../sandbox/services.ts';
 import { addService, startSandbox } from '../sandbox/start.ts';
 import type { SharedFlags } from './flags.ts';
-import { printResult, requireTextOrJson, say } from './output.ts';
+import { printResult, requireFormat, say } from './output.ts';
 
 interface StartFlags extends SharedFlags {
   brokers: number;
@@ -20,7 +20,7 @@ function sandboxFolder(): string {
 }
 
 export async function startSandboxCommand(flags: StartFlags): Promise<void> {
-  requireTextOrJson('sandbox', flags);
+  requireFormat('sandbox', flags);
   const folder = sandboxFolder();
   const services = (['registry', 'connect'] as const).filter((name) => flags[name]);
   const existing = Sandbox.open(folder);
@@ -55,7 +55,7 @@ async function resume(sandbox: Sandbox, flags: StartFlags, services: ServiceName
 }
 
 export async function sandboxStatusCommand(flags: SharedFlags): Promise<void> {
-  requireTextOrJson('sandbox', flags);
+  requireFormat('sandbox', flags);
   const sandbox = Sandbox.open(sandboxFolder());
   if (!sandbox) return printResult('sandbox', flags, { running: false, processes: [] }, 'No sandbox is running\n');
   const { bootstrap, urls, state } = sandbox;
@@ -76,7 +76,7 @@ export async function sandboxStatusCommand(flags: SharedFlags): Promise<void> {
 }
 
 export async function stopSandboxCommand(flags: SharedFlags): Promise<void> {
-  requireTextOrJson('sandbox', flags);
+  requireFormat('sandbox', flags);
   const sandbox = Sandbox.open(sandboxFolder());
   await sandbox?.stop();
   say(sandbox ? 'Stopped the sandbox and deleted its data' : 'No sandbox is running');

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { clustersMatching } from '../files/cluster-names.ts';
 import { parseDeclaration, patternsOf } from '../files/declaration.ts';
+import { readPlans } from '../project/plan-file.ts';
 import { projectOf } from '../project/project.ts';
 import type { ApplyTarget } from '../project/rollout.ts';
 import { fromSaved } from '../project/run.ts';
 import { asSavedPlan } from '../project/saved-plan.ts';
 import { projectsOf } from '../project/several.ts';
 import type { PlanFlags } from './flags.ts';
-import { readPlans } from './plan-file.ts';
 import { withSavedFlags } from './saved-flags.ts';
 import { choicesOf, readPaths, readPathsIfAny } from './session.ts';
 

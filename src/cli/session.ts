@@ -6,7 +6,7 @@ import { parseDeclaration } from '../files/declaration.ts';
 import { MAX_FILE_BYTES } from '../files/limits.ts';
 import { DEFAULT_PATHS, readSources, type SourceText } from '../files/sources.ts';
 import { withHeadStart } from '../project/head-start.ts';
-import { type ConnectionOptions, loadProject, type Project, refuseIfFaulty, withCluster } from '../project/project.ts';
+import { type ConnectionOptions, type Project, soundProject, withCluster } from '../project/project.ts';
 import type { PlanChoices } from '../project/run.ts';
 import { plansOf, projectsOf } from '../project/several.ts';
 import type { PlanFlags, SharedFlags } from './flags.ts';
@@ -33,10 +33,8 @@ export function connectionOf(flags: SharedFlags): ConnectionOptions {
 }
 
 /** Loads the files for one cluster, or throws all their errors. */
-export async function openProject(sources: readonly SourceText[], flags: SharedFlags): Promise<Project> {
-  const project = await loadProject(sources, { cluster: flags.cluster, vars: flags.var });
-  await refuseIfFaulty(project);
-  return project;
+export function openProject(sources: readonly SourceText[], flags: SharedFlags): Promise<Project> {
+  return soundProject(parseDeclaration(sources), { cluster: flags.cluster, vars: flags.var });
 }
 
 /** Loads the files for each chosen cluster. A cluster's own errors are left for its part of the run. */

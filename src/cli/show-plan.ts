@@ -1,7 +1,7 @@
 import { fail } from '../core/finding.ts';
+import { readPlans } from '../project/plan-file.ts';
 import type { SharedFlags } from './flags.ts';
 import { printPlan } from './output.ts';
-import { readPlans } from './plan-file.ts';
 
 /** Prints a saved plan, or any other JSON result, as it was then. It reads no other file and asks no cluster. */
 export async function showPlan(path: string, name: string | undefined, flags: SharedFlags): Promise<number> {

@@ -6,7 +6,7 @@ import { json } from '../render/index.ts';
 import { colored, plain } from '../render/paint.ts';
 import { renderShown, renderShownMarkdown } from '../render/show.ts';
 import { choosesCluster, type SharedFlags } from './flags.ts';
-import { usesColor } from './output.ts';
+import { requireFormat, usesColor } from './output.ts';
 import { onCluster, openProject, readPathsIfAny } from './session.ts';
 
 type ShowFlags = SharedFlags & ShowChoices & Readonly<Record<string, unknown>>;
@@ -38,9 +38,7 @@ async function open(paths: string[], flags: ShowFlags): Promise<Opened> {
 export async function showCommand(name: string | undefined, paths: string[], flags: ShowFlags): Promise<number> {
   if (typeof flags.plan === 'string') return (await import('./show-plan.ts')).showPlan(flags.plan, name, flags);
   const { format } = flags;
-  if (format !== 'text' && format !== 'json' && format !== 'markdown') {
-    fail('usage', `kplan show has no ${format} format`, { hint: 'Use --format text, markdown or json' });
-  }
+  requireFormat('show', flags, 'markdown');
   const ask = await questionOf(name, flags, (plural) => flags[plural] === true);
   const { login, files, findings } = await open(paths, flags);
   if (flags.by !== undefined && files.declaration.sources.length === 0) {

@@ -1,8 +1,8 @@
 import { lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fail, KplanError } from '../core/finding.ts';
+import { fail } from '../core/finding.ts';
 import { listOf } from '../core/words.ts';
-import { reasonOf } from '../files/sources.ts';
+import { failToWrite } from '../files/save-file.ts';
 
 function refuseExisting(paths: readonly string[]): void {
   const existing = paths.filter((path) => lstatSync(path, { throwIfNoEntry: false }));
@@ -37,10 +37,6 @@ export function writeFolder(folder: string, files: ReadonlyMap<string, string>):
     }
   } catch (cause) {
     for (const path of made) rmSync(path, { force: true });
-    if (cause instanceof KplanError) throw cause;
-    const reason = (cause as NodeJS.ErrnoException).code === 'EEXIST' ? 'a file is in the way' : reasonOf(cause);
-    fail('output', `Cannot write to ${folder}: ${reason}`, {
-      hint: 'Name a folder that can be written to and has room',
-    });
+    failToWrite(folder, cause);
   }
 }

@@ -44,7 +44,7 @@ export function rulesFrom(
 ): AclRule[] {
   const shared = {
     ...resource,
-    permission: permission.choice<Acl['permission']>({ allow: 'allow', deny: 'deny' }, 'allow'),
+    permission: permission.oneOf(['allow', 'deny'], 'allow'),
     host: host.text() || WILDCARD,
   };
   if (operations.items().length === 0) operations.fail('is missing', 'Name at least one operation');

@@ -2,9 +2,7 @@ import type { InventoryCluster } from '../core/inventory.ts';
 import type { Conversion } from './conversion.ts';
 import type { InputField } from './field.ts';
 
-const MECHANISMS = Object.fromEntries(
-  ['plain', 'scram-sha-256', 'scram-sha-512', 'aws-msk-iam'].map((name) => [name, name]),
-);
+const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512', 'aws-msk-iam'];
 
 /** The formats differ only in what they call the client's certificate and key. */
 export function tlsFrom(
@@ -29,7 +27,7 @@ export function saslFrom(
   cluster: readonly string[],
   { report }: Conversion,
 ): InventoryCluster['sasl'] {
-  const mechanism = login.mechanism.choice(MECHANISMS);
+  const mechanism = login.mechanism.oneOf(MECHANISMS);
   if (mechanism === 'aws-msk-iam') return { mechanism };
   const { username, password } = login;
   return {

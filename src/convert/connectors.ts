@@ -15,8 +15,6 @@ interface ConnectorResource extends Metadata {
   readonly deleted?: boolean;
 }
 
-const STATES = { running: 'running', paused: 'paused', stopped: 'stopped' };
-
 function connectorConfig(spec: InputField, report: ConvertReport): Map<string, string> {
   const config = new Map<string, string>();
   for (const [key, field] of configFields(spec.get('config'))) {
@@ -46,7 +44,7 @@ export function readConnector(
   if (type.present || !(rest.deleted || config.has('connector.class'))) config.set('connector.class', type.required());
   const tasks = spec.get('tasksMax').integer(1);
   if (tasks !== undefined) config.set('tasks.max', String(tasks));
-  const state = spec.get('state').choice(STATES, isPaused ? 'paused' : 'running');
+  const state = spec.get('state').oneOf(['running', 'paused', 'stopped'], isPaused ? 'paused' : 'running');
   target.claim(`connector ${name}`, nameField.origin);
   target.inventory.connectors.set(name, { ...rest, config, state });
   const hint = `Give its \`url\` under \`connect.${rest.connect ?? 'NAME'}\` in the cluster's entry`;

@@ -123,6 +123,10 @@ export class InputField {
     this.fail(`cannot be "${this.text()}"`, `Use one of ${Object.keys(choices).join(', ')}`);
   }
 
+  oneOf<Word extends string>(words: readonly Word[], fallback?: Word): Word {
+    return this.choice(Object.fromEntries(words.map((word) => [word, word])), fallback);
+  }
+
   /** These keys mean nothing outside the other tool. */
   skip(...keys: string[]): this {
     for (const key of keys) this.get(key).dismiss();

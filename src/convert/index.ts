@@ -1,5 +1,6 @@
 // Turns the files of other tools into an inventory, which is then written as kplan files. Each format has a reader.
 
+import fileSchema from '../../schemas/file.schema.json' with { type: 'json' };
 import { error, fail, KplanError } from '../core/finding.ts';
 import { listAt, valueAt } from '../core/group-by.ts';
 import type { Inventory } from '../core/inventory.ts';
@@ -28,8 +29,6 @@ export interface Converted {
 
 const FORMATS = [strimzi, jikkou, kdef, topicctl, gitops];
 const NAMES = FORMATS.map(({ name }) => name);
-const KPLAN_KEYS =
-  /^(clusters|only|brokerDefaults|brokers|overrides|profiles|topics|principals|quotas|manage|policy|allow)$/;
 const TERRAFORM = /^[ \t]*(resource|provider) +"(kafka|confluent|aiven)|"terraform_version"/m;
 
 function pointToImport(tool: string, origin?: Origin): never {
@@ -71,7 +70,7 @@ function refuseUnknown(document: YamlNode, chosen: InputFormat | undefined): nev
   if (mistake) throw new KplanError([mistake]);
   if (child(document, 'context') && child(document, 'projects')) pointToImport('JulieOps', document);
   const keys = [...entriesOf(document).keys()];
-  const ours = keys.length > 0 && keys.every((key) => KPLAN_KEYS.test(key));
+  const ours = keys.length > 0 && keys.every((key) => Object.hasOwn(fileSchema.properties, key));
   const tools = chosen?.name ?? listOf(NAMES, 5, 'or');
   fail('unknown-format', ours ? 'This looks like a kplan file already' : `This is no file of ${tools}`, {
     ...sourceOf(document),

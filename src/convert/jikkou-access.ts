@@ -1,7 +1,6 @@
 import type { Notes } from '../core/ownership.ts';
 import { WILDCARD } from '../resources/acl/index.ts';
 import { type QuotaEntity, quotaName } from '../resources/quota/index.ts';
-import type { ScramMechanism } from '../resources/scram/index.ts';
 import { type AclRule, operationFrom, resourceFrom, rulesFrom } from './acls.ts';
 import type { InputField } from './field.ts';
 import type { ConvertReport } from './report.ts';
@@ -88,9 +87,7 @@ export function readUser(user: InputField, spec: InputField, target: Target, rep
     .get('authentications')
     .items()
     .map((login) => ({
-      mechanism: login
-        .get('type')
-        .choice<ScramMechanism>({ 'scram-sha-256': 'scram-sha-256', 'scram-sha-512': 'scram-sha-512' }),
+      mechanism: login.get('type').oneOf(['scram-sha-256', 'scram-sha-512']),
       iterations: login.get('iterations').integer(1),
       password: report.secretFromEnvironment(['user', name, 'password'], login.get('password').origin),
     }));

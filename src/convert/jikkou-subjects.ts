@@ -4,8 +4,6 @@ import { fullName, LEVELS, subjectNameProblem } from '../resources/subject/index
 import type { Conversion } from './conversion.ts';
 import type { InputField } from './field.ts';
 
-const TYPES = { avro: 'avro', json: 'json', protobuf: 'protobuf' } as const;
-
 /** A schema is written out, or is a `$ref` to a file, which Jikkou looks for from the working folder. */
 function schemaText(schema: InputField, { paths }: Conversion): string {
   // Braces are JSON here, and no template.
@@ -36,8 +34,11 @@ export function readSubject(field: InputField, spec: InputField, deleted: boolea
       return [one.get('name').required(), { subject: fullName(one.get('subject').required(), name), version }] as const;
     });
   target.inventory.subjects.set(name, {
-    schema: { type: spec.get('schemaType').choice(TYPES, 'avro'), text: schemaText(spec.get('schema'), conversion) },
-    compatibility: level.present ? level.choice(Object.fromEntries(LEVELS.map((one) => [one, one]))) : undefined,
+    schema: {
+      type: spec.get('schemaType').oneOf(['avro', 'json', 'protobuf'], 'avro'),
+      text: schemaText(spec.get('schema'), conversion),
+    },
+    compatibility: level.present ? level.oneOf(LEVELS) : undefined,
     references: new Map(references),
   });
 }

@@ -2,7 +2,7 @@ import { fail } from '../core/finding.ts';
 import { valueAt } from '../core/group-by.ts';
 import type { Inventory, InventoryCluster } from '../core/inventory.ts';
 import type { Notes } from '../core/ownership.ts';
-import { at, describeSource, type Origin } from '../core/source.ts';
+import { at, describeOrigin, type Origin } from '../core/source.ts';
 import { type Acl, isPrincipal } from '../resources/acl/index.ts';
 import type { InventoryConfig } from '../resources/config/index.ts';
 import { groupNameProblem, type InventoryGroup } from '../resources/group/index.ts';
@@ -23,8 +23,7 @@ export class Target {
   claim(what: string, origin: Origin): void {
     const first = this.origins.get(what);
     if (first) {
-      const place = describeSource(first.file.locate(first.offset));
-      fail('duplicate', `The ${what} is declared twice; the first is at ${place}`, {
+      fail('duplicate', `The ${what} is declared twice; the first is at ${describeOrigin(first)}`, {
         ...at(origin),
         hint: 'Keep the one that is in force. If they are for different clusters, convert their files separately',
       });

@@ -11,9 +11,7 @@ import type { Target } from './target.ts';
 import { assignmentFrom, configFields, configValue, notesFrom, reportKeptOverrides, topicConfig } from './values.ts';
 
 const MINUTE = 60_000;
-const STRATEGIES = Object.fromEntries(
-  ['any', 'balanced-leaders', 'in-rack', 'cross-rack', 'static', 'static-in-rack'].map((name) => [name, name]),
-);
+const STRATEGIES = ['any', 'balanced-leaders', 'in-rack', 'cross-rack', 'static', 'static-in-rack'];
 
 function readSettings(spec: InputField, report: ConvertReport): Map<string, string> {
   const fields = configFields(spec.get('settings'));
@@ -32,7 +30,7 @@ function readSettings(spec: InputField, report: ConvertReport): Map<string, stri
 }
 
 function readPlacement(placement: InputField, report: ConvertReport): Placement | undefined {
-  const strategy = placement.get('strategy').choice(STRATEGIES, 'any');
+  const strategy = placement.get('strategy').oneOf(STRATEGIES, 'any');
   if (strategy === 'static') return { assignment: assignmentFrom(placement.get('staticAssignments')) };
   if (strategy === 'cross-rack') return { racks: 'spread' };
   if (strategy === 'any') return undefined;

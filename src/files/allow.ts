@@ -8,7 +8,7 @@ import type { Written } from '../core/source.ts';
 import { listOf } from '../core/words.ts';
 import { VARIABLE } from './adopt/sharing.ts';
 import { readGlobs } from './manage.ts';
-import { child, given, itemsOf, type YamlNode } from './nodes.ts';
+import { child, given, itemsOf, scalarsIn, type YamlNode } from './nodes.ts';
 import type { Reader } from './reader.ts';
 
 const AS_PRINTED = 'Paste the entry as the plan printed it, or run "kplan allow"';
@@ -48,12 +48,7 @@ function readEntry(node: YamlNode, reader: Reader, kinds: Kinds): Entry | undefi
   return { ...entry, until: until.value, ...(reason && { reason }) };
 }
 
-function hasVariable(node: YamlNode): boolean {
-  if (node.kind === 'scalar') return VARIABLE.test(node.text);
-  return node.kind === 'list'
-    ? node.items.some(hasVariable)
-    : [...node.entries.values()].some(({ value }) => hasVariable(value));
-}
+const hasVariable = (node: YamlNode): boolean => scalarsIn(node).some(({ text }) => VARIABLE.test(text));
 
 /** The tokens and entries under a document's `allow`. */
 export function readAllow(document: YamlNode, reader: Reader, kinds: Kinds): Consent[] {

@@ -3,20 +3,18 @@
 import { valueAt } from '../core/group-by.ts';
 import { suggest } from '../core/suggest.ts';
 import { listOf } from '../core/words.ts';
-import { compileGlobs } from './globs.ts';
+import { compileGlobs, hasWildcards } from './globs.ts';
 import { child, itemsOf, type YamlEntry, type YamlNode } from './nodes.ts';
 import type { Reader } from './reader.ts';
 
-const GLOB = /[*?[{]/;
 /** Thousands of entries may repeat one glob. */
 const matched = new WeakMap<readonly string[], Map<string, string[]>>();
 
 export function clustersMatching(pattern: string, clusters: readonly string[]): string[] {
-  const byPattern = matched.get(clusters) ?? new Map<string, string[]>();
-  matched.set(clusters, byPattern);
+  const byPattern = valueAt(matched, clusters, () => new Map());
   return valueAt(byPattern, pattern, () => {
     if (clusters.includes(pattern)) return [pattern];
-    return GLOB.test(pattern) ? clusters.filter(compileGlobs([pattern]).matches) : [];
+    return hasWildcards(pattern) ? clusters.filter(compileGlobs([pattern]).matches) : [];
   });
 }
 
@@ -25,7 +23,7 @@ export function noSuchCluster(
   clusters: readonly string[],
   nearest: typeof suggest = suggest,
 ): { message: string; hint: string } {
-  const message = GLOB.test(pattern) ? `No cluster matches ${pattern}` : `There is no cluster named ${pattern}`;
+  const message = hasWildcards(pattern) ? `No cluster matches ${pattern}` : `There is no cluster named ${pattern}`;
   if (clusters.length === 0) return { message, hint: 'These files declare no `clusters`: include the file that does' };
   const meant = nearest(pattern, clusters);
   return { message, hint: meant ? `Did you mean ${meant}?` : `The files declare ${listOf(clusters, 12)}` };

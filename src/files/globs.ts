@@ -171,3 +171,7 @@ export function withoutBraces(pattern: string): string[] {
 export function plainStartOf(glob: string): string {
   return glob.split(WILDCARD, 1)[0] ?? '';
 }
+
+export function hasWildcards(pattern: string): boolean {
+  return /[*?[{]/.test(pattern);
+}

@@ -86,3 +86,11 @@ export function itemsOf(node: YamlNode | undefined): readonly YamlNode[] {
   if (!node || isNull(node)) return [];
   return node.kind === 'list' ? node.items : [node];
 }
+
+/** Every value at or below the node, without the keys. */
+export function scalarsIn(node: YamlNode): YamlScalar[] {
+  if (node.kind === 'scalar') return [node];
+  return (node.kind === 'list' ? node.items : Array.from(node.entries.values(), ({ value }) => value)).flatMap(
+    scalarsIn,
+  );
+}

@@ -1,5 +1,6 @@
 import { chmodSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { fail } from '../core/finding.ts';
+import { reasonOf } from './sources.ts';
 
 /** Replaces a file in one step, so that a full disk or a crash leaves no half of it. */
 export function saveFile(path: string, text: string): void {
@@ -24,4 +25,9 @@ export function saveFile(path: string, text: string): void {
       hint: 'Check that its folder exists, can be written to and has room',
     });
   }
+}
+
+export function failToWrite(folder: string, cause: unknown): never {
+  const reason = (cause as NodeJS.ErrnoException).code === 'EEXIST' ? 'a file is in the way' : reasonOf(cause);
+  fail('output', `Cannot write to ${folder}: ${reason}`, { hint: 'Name a folder that can be written to and has room' });
 }

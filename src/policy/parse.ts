@@ -1,10 +1,11 @@
-import { basename, dirname, relative, sep } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { KindName } from '../core/kind.ts';
 import type { Kinds } from '../core/kinds.ts';
 import type { Origin } from '../core/source.ts';
 import { listOf } from '../core/words.ts';
 import { readGlobs } from '../files/manage.ts';
 import { child, entriesOf, given, itemsOf, type YamlEntry, type YamlNode, type YamlScalar } from '../files/nodes.ts';
+import { shownPath } from '../files/paths.ts';
 import { isHere } from '../files/per-cluster.ts';
 import type { Reader } from '../files/reader.ts';
 import type { NamingPolicy, Policy, PolicyHooks, Reach, Rule, RuleSubject, SourceFacts } from './index.ts';
@@ -98,7 +99,7 @@ function sourceDescriber(policy: Origin, reader: Reader): Policy['sourceFacts'] 
   for (const [{ name }, path] of reader.context.paths) {
     described.set(name, {
       file: name,
-      path: relative(home, path).replaceAll(sep, '/'),
+      path: shownPath(home, path),
       folder: basename(dirname(path)),
     });
   }

@@ -3,7 +3,7 @@ import type { Desired } from '../core/desired.ts';
 import { note } from '../core/finding.ts';
 import type { KindName } from '../core/kind.ts';
 import type { Finding } from '../core/plan.ts';
-import { at, describeSource } from '../core/source.ts';
+import { at, describeOrigin } from '../core/source.ts';
 import type { State } from '../core/state.ts';
 import { count } from '../core/words.ts';
 import { shortlister } from '../files/globs.ts';
@@ -58,7 +58,7 @@ function breach(
   verdict: false | string,
   details: string[],
 ): Omit<Finding, 'level'> {
-  const place = describeSource(rule.origin.file.locate(rule.origin.offset));
+  const place = describeOrigin(rule.origin);
   const reason = rule.message ?? `${rule.expression.trim().replace(/\s+/g, ' ')} must hold`;
   const about = { code: 'policy', kind, resource } as const;
   if (verdict === false) {

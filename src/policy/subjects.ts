@@ -7,6 +7,7 @@ import { assuming } from '../core/known.ts';
 import type { Declared } from '../core/ownership.ts';
 import type { Change, Field, Source } from '../core/plan.ts';
 import type { Origin } from '../core/source.ts';
+import { capitalized } from '../core/words.ts';
 import {
   type JudgedResource,
   METADATA_FIELDS,
@@ -26,8 +27,6 @@ function entriesByName({ ownership }: Kind, desired: Desired | undefined): Map<s
   return new Map(Array.from(desired ? ownership.declared(desired) : [], (entry) => [entry.name, entry]));
 }
 
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 /** The fields are those that a plan would show if it created the resource. */
 export function hooksFor(kind: Kind): PolicyHooks {
   const { name: kindName, wording, ownership } = kind;
@@ -45,7 +44,7 @@ export function hooksFor(kind: Kind): PolicyHooks {
           const values = asFound ? assuming(now, null) : wanted;
           if (!values) return [];
           return {
-            what: capitalised(wording.title(name)),
+            what: capitalized(wording.title(name)),
             resource: name,
             names: [name, entry.name],
             origin: entry.origin,

@@ -5,7 +5,17 @@ import type { Referenced, TlsSettings } from '../backends/login/settings.ts';
 import { KplanError } from '../core/finding.ts';
 import { at } from '../core/source.ts';
 import { type Choice, clusterEntry, type Declaration, readerFor } from '../files/declaration.ts';
-import { child, entriesOf, given, isBlank, isNull, itemsOf, type YamlEntry, type YamlNode } from '../files/nodes.ts';
+import {
+  child,
+  entriesOf,
+  given,
+  isBlank,
+  isNull,
+  itemsOf,
+  scalarsIn,
+  type YamlEntry,
+  type YamlNode,
+} from '../files/nodes.ts';
 import type { Reader } from '../files/reader.ts';
 import { type Environment, readSecret } from '../files/secrets.ts';
 
@@ -135,9 +145,7 @@ class Login {
 }
 
 function checkVariables(node: YamlNode, reader: Reader): void {
-  if (node.kind === 'scalar') reader.text(node, (reference) => reference);
-  else if (node.kind === 'list') for (const item of node.items) checkVariables(item, reader);
-  else for (const { value } of node.entries.values()) checkVariables(value, reader);
+  for (const scalar of scalarsIn(node)) reader.text(scalar, (reference) => reference);
 }
 
 /** Without the secrets, any reference stands for a value that is in order. */

@@ -89,7 +89,7 @@ export async function importClusters(
   return { inventories: results.map(({ inventory }, index) => ({ ...inventory, only: onlyOf(index) })), findings };
 }
 
-export function tally(inventories: readonly Inventory[]): string {
+export function tallyResources(inventories: readonly Inventory[]): string {
   const clusters = countIfAny(
     inventories.map((inventory) => inventory.clusters.size),
     'cluster',

@@ -10,9 +10,8 @@ import { unknown } from '../core/known.ts';
 import { type Finding, makePlan, type Plan, type Recheck, refuses } from '../core/plan.ts';
 import { faultsOf } from '../core/planning/plan.ts';
 import { byText, listOf } from '../core/words.ts';
-import { chooseClusters, type Declaration, parseDeclaration } from '../files/declaration.ts';
+import { chooseClusters, type Declaration } from '../files/declaration.ts';
 import type { Environment } from '../files/secrets.ts';
-import type { SourceText } from '../files/sources.ts';
 import { KINDS } from '../resources/index.ts';
 import { connectionSettings } from './connection-settings.ts';
 import { type HttpOptions, httpServersOf } from './http-servers.ts';
@@ -119,8 +118,11 @@ export async function projectOf(
   return { declaration, cluster, vars, desired, findings: [...declaration.findings, ...findings] };
 }
 
-export function loadProject(sources: readonly SourceText[], selection: Selection): Promise<Project> {
-  return projectOf(parseDeclaration(sources), selection);
+/** As `projectOf`, but it throws every error that the files have. */
+export async function soundProject(declaration: Declaration, selection: Selection): Promise<Project> {
+  const project = await projectOf(declaration, selection);
+  await refuseIfFaulty(project);
+  return project;
 }
 
 /** Connects to the project's cluster, and refuses one that the pinned ids show to be another. */

@@ -1,7 +1,7 @@
 // Writes a deletion for each resource that older files declared and these no longer do.
 
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import type { Desired } from '../core/desired.ts';
 import { fail, KplanError } from '../core/finding.ts';
 import { groupBy, listAt, valueAt } from '../core/group-by.ts';
@@ -14,6 +14,7 @@ import { Editor } from '../files/edit/index.ts';
 import { nodeAt, type YamlDocument } from '../files/edit/location.ts';
 import { edited, type Saved, saveEdits } from '../files/edit/save.ts';
 import { child, type YamlFile, type YamlScalar } from '../files/nodes.ts';
+import { shownPath } from '../files/paths.ts';
 import type { SourceText } from '../files/sources.ts';
 import type { Value } from '../files/write-yaml.ts';
 import { upwards } from '../policy/teams/folders.ts';
@@ -112,7 +113,7 @@ function homeOf(path: string, sources: readonly SourceText[], byPath: ReadonlyMa
   if (same) return same;
   const home = join(upwards(dirname(path)).find((folder) => existsSync(folder)) ?? '', NEW_FILE);
   const from = sources.find((source) => home.startsWith(source.from + sep))?.from;
-  const fresh = { name: relative('', home).replaceAll(sep, '/'), path: home, text: HEADING, from };
+  const fresh = { name: shownPath('', home), path: home, text: HEADING, from };
   return byPath.get(home) ?? (from && !existsSync(home) ? fresh : (sources[0] as SourceText));
 }
 

@@ -15,7 +15,7 @@ import { fail } from '../core/finding.ts';
 import type { Finding } from '../core/plan.ts';
 import type { About, Cells, Listed, Section, Showable, ShowContext, Showing, Shown } from '../core/showing.ts';
 import { byText, capitalized, count, listOf } from '../core/words.ts';
-import { compileGlobs } from '../files/globs.ts';
+import { compileGlobs, hasWildcards } from '../files/globs.ts';
 import { KINDS } from '../resources/index.ts';
 
 export interface ShowChoices {
@@ -24,7 +24,7 @@ export interface ShowChoices {
 }
 
 /** The answer as data, and as people read it. */
-export interface Answer {
+export interface ShowAnswer {
   readonly shown: Shown;
   /** For one resource. */
   readonly title?: string;
@@ -32,13 +32,11 @@ export interface Answer {
   readonly sections: readonly Section[];
 }
 
-type Found = Omit<Answer, 'shown'> & { readonly data: object; readonly findings?: readonly Finding[] };
+type Found = Omit<ShowAnswer, 'shown'> & { readonly data: object; readonly findings?: readonly Finding[] };
 type Described = Listed['rows'][number] & { readonly about: About };
 
 /** A question that was understood, and is ready to be put to a cluster. */
-export type Question = (reader: ClusterReader, desired: Desired) => Promise<Answer>;
-
-const GLOB = /[*?[{]/;
+export type Question = (reader: ClusterReader, desired: Desired) => Promise<ShowAnswer>;
 
 async function describe(
   showable: Showable,
@@ -132,7 +130,7 @@ export async function questionOf(
   const find = async (context: ShowContext): Promise<Found> => {
     const aboutOf = aboutFinder(showable.kind, context.desired);
     const describeOne = (): Promise<Found> => describe(showable, name, aboutOf(name), all, context);
-    if (!GLOB.test(name) && by === undefined) return describeOne();
+    if (!hasWildcards(name) && by === undefined) return describeOne();
     const { rows, findings } = await showable.list(globs, context);
     // A name may hold the characters of a glob.
     if (rows.length === 1 && rows[0]?.name === name && by === undefined) return describeOne();

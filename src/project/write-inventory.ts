@@ -8,9 +8,12 @@ import { KINDS } from '../resources/index.ts';
 import { shareSections } from './share-sections.ts';
 
 /** Every cluster that the files declare. With it, the inventories of some of them are written as one declaration. */
-type Declared = readonly string[] | undefined;
+type ClusterNames = readonly string[] | undefined;
 
-function manageParts(inventories: readonly Inventory[], declared: Declared): FilePart[] {
+/** An empty cluster gets the section that users come for, to fill in. */
+const FIRST_SECTION = KINDS.all.find(({ importing }) => importing.readSelected)?.ownership.sections[0];
+
+function manageParts(inventories: readonly Inventory[], declared: ClusterNames): FilePart[] {
   const sections = (some: readonly Inventory[]): Fields => {
     const ignoreConfig = some.flatMap((inventory) => [...inventory.ignoreConfig]).sort(byText);
     return { manage: ignoreConfig.length === 0 ? undefined : { ignoreConfig } };
@@ -19,7 +22,7 @@ function manageParts(inventories: readonly Inventory[], declared: Declared): Fil
   return [{ file: 'manage', sections: sections(inventories) }];
 }
 
-function partsOf(inventories: readonly Inventory[], split: boolean, declared: Declared): FilePart[] {
+function partsOf(inventories: readonly Inventory[], split: boolean, declared: ClusterNames): FilePart[] {
   const clusters = inventories.flatMap((inventory) => [...inventory.clusters]);
   const parts: FilePart[] = [
     { file: 'clusters', sections: { clusters: sortedSection(clusters, (cluster) => ({ ...cluster })) } },
@@ -43,7 +46,7 @@ function joined(earlier: Value | undefined, later: Value | undefined): Value | u
 }
 
 /** A document for what all clusters share, then one for each cluster. */
-function writeParts(parts: readonly FilePart[], inventories: readonly Inventory[], declared: Declared): string {
+function writeParts(parts: readonly FilePart[], inventories: readonly Inventory[], declared: ClusterNames): string {
   const documents = new Map<string | undefined, Record<string, Value | undefined>>([[undefined, {}]]);
   for (const { only, sections } of parts) {
     const document = documents.get(only) ?? {};
@@ -65,16 +68,16 @@ function writeParts(parts: readonly FilePart[], inventories: readonly Inventory[
 }
 
 /** Everything as one kplan file. */
-export function emitFile(inventories: readonly Inventory[], declared?: Declared): string {
-  return writeParts(partsOf(inventories, false, declared), inventories, declared) || 'topics: {}\n';
+export function emitFile(inventories: readonly Inventory[], declared?: ClusterNames): string {
+  return writeParts(partsOf(inventories, false, declared), inventories, declared) || `${FIRST_SECTION}: {}\n`;
 }
 
 /** The same as the files of a folder, by name. */
-export function emitFolder(inventories: readonly Inventory[], declared?: Declared): Map<string, string> {
+export function emitFolder(inventories: readonly Inventory[], declared?: ClusterNames): Map<string, string> {
   const files = new Map<string, FilePart[]>();
   const all = partsOf(inventories, true, declared);
   for (const part of all) listAt(files, `${part.file}.yaml`).push(part);
-  if (files.size === 0) return new Map([['topics.yaml', emitFile(inventories)]]);
+  if (files.size === 0) return new Map([[`${FIRST_SECTION}.yaml`, emitFile(inventories)]]);
   const yaml = [...files]
     .sort(([a], [b]) => byText(a, b))
     .map(([name, parts]) => [name, writeParts(parts, inventories, declared)] as const);

@@ -3,7 +3,7 @@ import type { Finding, Plan } from '../core/plan.ts';
 import { count } from '../core/words.ts';
 import type { Block } from './blocks.ts';
 import { byLevel, findingLabel, subjectAndMessage } from './findings.ts';
-import { onClusters } from './fold.ts';
+import { clustersPhrase } from './fold.ts';
 import { type Located, locatedFindings } from './items.ts';
 import { indent, type Paint } from './paint.ts';
 import { printable, printableLine } from './printable.ts';
@@ -19,7 +19,7 @@ function codeBlock(all: readonly Twins[], paint: Paint): Block {
     hint === undefined ? [] : hint.split('\n').map((line) => paint('cyan', printableLine(line)));
   const items = findings.flatMap((finding, index) => {
     const { source, details = [] } = finding;
-    const clusters = onClusters(all[index] as Twins).trim();
+    const clusters = clustersPhrase(all[index] as Twins).trim();
     const place = source ? paint('dim', `  ${printable(`${source.file}:${source.line}`)}`) : '';
     const below = [...details.map(printableLine), ...(sameRemedy ? [] : remedy(finding))];
     return [`* ${printable(subjectAndMessage(finding) + (clusters && ` (${clusters})`))}${place}`, ...indent(below, 2)];

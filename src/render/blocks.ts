@@ -4,8 +4,8 @@ import { count, sum } from '../core/words.ts';
 import { KINDS } from '../resources/index.ts';
 import { fieldLines, metadataLines, seriesOf } from './fields.ts';
 import { findingLines, nounOf } from './findings.ts';
-import { type Fold, foldItems, isUnread, namesIn, onClusters, seriesKey, sharedFindings } from './fold.ts';
-import { type Item, isAlone, itemsOf } from './items.ts';
+import { clustersPhrase, type Fold, foldItems, namesIn, seriesKey, sharedFindings, takesUnread } from './fold.ts';
+import { type Item, isAlone, reportItems } from './items.ts';
 import { indent, type Look, wrapList } from './paint.ts';
 import { printable, printableLine } from './printable.ts';
 import { changeName, remarks, sign } from './titles.ts';
@@ -119,10 +119,10 @@ function sharedFieldLines(fold: Fold, drawing: Drawing): string[] {
 
 /** Who a fold stands for: the clusters for its title, and lines of names. Names are listed by cluster where those differ. */
 function membersOf(fold: Fold, listing: Listing): { clusters: string; lines: string[] } {
-  const clusters = onClusters(fold);
+  const clusters = clustersPhrase(fold);
   if (namesIn(fold).length <= 1) return { clusters, lines: [] };
   const resources = [...groupBy(fold, ({ name }) => name as string)];
-  const byClusters = [...groupBy(resources, ([, items]) => onClusters(items))];
+  const byClusters = [...groupBy(resources, ([, items]) => clustersPhrase(items))];
   const [most, restIs] = NAMES[listing];
   const lines = byClusters.flatMap(([where, own]) =>
     wrapList(
@@ -182,9 +182,9 @@ export function foldBlock(fold: Fold, command: Command, look: Look, isBlocked?: 
 const GRAVITY: readonly ((item: Item) => boolean)[] = [
   ({ findings, changes }) =>
     findings.some(({ level }) => level === 'error') || changes.some(({ status }) => status === 'failed'),
-  ({ findings }) => findings.some((finding) => finding.level === 'blocked' && isUnread(finding)),
+  ({ findings }) => findings.some((finding) => finding.level === 'blocked' && takesUnread(finding)),
   ({ findings }) => findings.some(({ level }) => level === 'blocked'),
-  ({ findings }) => findings.some((finding) => finding.allowed && isUnread(finding)),
+  ({ findings }) => findings.some((finding) => finding.allowed && takesUnread(finding)),
   ({ findings }) => findings.some(({ allowed }) => allowed),
   ({ changes }) => changes.some(({ action }) => action === 'delete'),
   ({ findings }) => findings.some(({ level, standing }) => level === 'warning' && !standing),
@@ -203,7 +203,7 @@ export function worstFoldsFirst(folds: readonly Fold[]): Fold[] {
 
 export function changeBlocks(plans: readonly Plan[], look: Look): Block[] {
   const { command } = plans[0] as Plan;
-  const folds = foldItems(itemsOf(plans, look.unfold), look.unfold);
+  const folds = foldItems(reportItems(plans, look.unfold), look.unfold);
   const isBlocked = plans.some(({ findings }) => findings.some(({ level }) => level === 'blocked'));
   return worstFoldsFirst(folds).map((fold) => foldBlock(fold, command, look, isBlocked));
 }

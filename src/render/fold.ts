@@ -20,13 +20,13 @@ function gistOf({ gist, kind, resource, message, details = [] }: Finding): strin
   return [opening ? lead + message.slice(opening.length) : message, ...details];
 }
 
-export function isUnread({ impact }: Finding): boolean {
+export function takesUnread({ impact }: Finding): boolean {
   return Boolean(impact?.records && impact.groups?.length);
 }
 
-export function findingKey(finding: Finding): unknown[] {
+function findingKey(finding: Finding): unknown[] {
   const { code, level, allowed, reason, hint } = finding;
-  return [code, level, allowed, reason, hint, gistOf(finding), isUnread(finding)];
+  return [code, level, allowed, reason, hint, gistOf(finding), takesUnread(finding)];
 }
 
 function fieldKey({ path, before, after, inherited, secret, cause, base }: Field): unknown[] {
@@ -67,7 +67,7 @@ export function namesIn(fold: readonly Item[]): string[] {
 }
 
 /** Such as " on dev and prod". Empty in the report of one cluster. */
-export function onClusters(items: readonly Pick<Item, 'cluster'>[]): string {
+export function clustersPhrase(items: readonly Pick<Item, 'cluster'>[]): string {
   const clusters = [...new Set(items.flatMap(({ cluster }) => cluster ?? []))];
   return clusters.length === 0 ? '' : ` on ${listOf(clusters, Infinity)}`;
 }

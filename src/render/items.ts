@@ -68,6 +68,6 @@ function itemsOfPlan(plan: Plan, cluster: string | undefined, unfold: boolean): 
 }
 
 /** Gathers changes by group, and hands each finding to the change or group that it is about. */
-export function itemsOf(plans: readonly Plan[], unfold: boolean): Item[] {
+export function reportItems(plans: readonly Plan[], unfold: boolean): Item[] {
   return plans.flatMap((plan) => itemsOfPlan(plan, clusterAmong(plan, plans), unfold));
 }

@@ -7,7 +7,7 @@ import { printable } from './printable.ts';
 import { clusterLines, patchLines, planBlocks } from './text.ts';
 import { changeTitle } from './titles.ts';
 import { totalLines } from './totals.ts';
-import { overallVerdict, tally } from './verdict.ts';
+import { overallVerdict, tallyFindings } from './verdict.ts';
 
 // Whatever a user or a broker wrote goes inside code, where GitHub and GitLab see no markup, mention or quick action.
 
@@ -98,7 +98,7 @@ function deletionLines(blocks: readonly Block[]): string[] {
 
 function contents(blocks: readonly Block[]): string {
   const changes = blocks.reduce((sum, block) => sum + block.changes.length, 0);
-  const findings = tally(blocks.flatMap((block) => block.findings));
+  const findings = tallyFindings(blocks.flatMap((block) => block.findings));
   return [changes > 0 && count(changes, 'change'), findings].filter(Boolean).join(', ');
 }
 

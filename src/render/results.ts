@@ -2,15 +2,15 @@ import { groupBy } from '../core/group-by.ts';
 import { type Change, type Plan, refuses, succeeded } from '../core/plan.ts';
 import { count } from '../core/words.ts';
 import { foldBlock } from './blocks.ts';
-import { foldItems, onClusters } from './fold.ts';
-import { clusterAmong, findingItem, isAlone, itemsOf } from './items.ts';
+import { clustersPhrase, foldItems } from './fold.ts';
+import { clusterAmong, findingItem, isAlone, reportItems } from './items.ts';
 import { indent, type Look, type Style } from './paint.ts';
 import { printable, printableLine } from './printable.ts';
 import { changeTitle, sign } from './titles.ts';
-import { hasResults, type Outcome, outcomeOf } from './verdict.ts';
+import { type Ending, hasResults, outcomeOf } from './verdict.ts';
 
 /** The worst comes last, next to the closing count. */
-const RESULTS: readonly (readonly [Outcome, string, Style])[] = [
+const RESULTS: readonly (readonly [Ending, string, Style])[] = [
   ['applied', 'Applied', 'green'],
   ['accepted', 'Accepted', 'green'],
   ['skipped', 'Skipped', 'yellow'],
@@ -45,7 +45,7 @@ export function resultParagraphs(plans: readonly Plan[], look: Look): string[][]
     const twins = groupBy(own, ({ change }) => JSON.stringify([change.kind, change.name, change.action, change.error]));
     const rows = [...twins.values()].map((alike) => {
       const change = alike[0]?.change as Change;
-      const title = `${sign(change.action, false, paint)} ${printable(changeTitle(change) + onClusters(alike))}`;
+      const title = `${sign(change.action, false, paint)} ${printable(changeTitle(change) + clustersPhrase(alike))}`;
       return { title, error: change.error };
     });
     const lines = [...groupBy(rows, ({ error }) => error)].flatMap(([error, alike]) =>
@@ -57,7 +57,7 @@ export function resultParagraphs(plans: readonly Plan[], look: Look): string[][]
     );
     return lines.length === 0 ? [] : [[paint(style, `${title}:`), ...indent(lines, 2)]];
   });
-  const findings = itemsOf(plans, unfold).flatMap((item) =>
+  const findings = reportItems(plans, unfold).flatMap((item) =>
     isAlone(item) ? [item] : item.findings.filter(refuses).map((finding) => findingItem(finding, item.cluster)),
   );
   return [...lists, ...foldItems(findings, unfold).map((fold) => indent(foldBlock(fold, command, look).lines, 2))];

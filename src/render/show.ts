@@ -1,5 +1,5 @@
 import type { Section } from '../core/showing.ts';
-import type { Answer } from '../project/show.ts';
+import type { ShowAnswer } from '../project/show.ts';
 import { findingLines } from './findings.ts';
 import { codeSpan } from './markdown.ts';
 import { markdownTable, prose } from './markdown-table.ts';
@@ -30,10 +30,10 @@ function sectionLines(section: Section, paint: Paint): string[] {
   return lines.map((line, index) => (index === 0 ? paint('dim', line) : line));
 }
 
-const factRows = ({ facts = {} }: Answer): [string, string][] =>
+const factRows = ({ facts = {} }: ShowAnswer): [string, string][] =>
   Object.entries(facts).filter(([, text]) => text !== '');
 
-export function renderShown(answer: Answer, paint: Paint): string {
+export function renderShown(answer: ShowAnswer, paint: Paint): string {
   const { title, sections, shown } = answer;
   const body = [aligned(factRows(answer)), ...sections.map((section) => sectionLines(section, paint))];
   const blocks = [
@@ -49,7 +49,7 @@ function sectionMarkdown(section: Section): string {
   return markdownTable(section.headings, rows);
 }
 
-export function renderShownMarkdown(answer: Answer): string {
+export function renderShownMarkdown(answer: ShowAnswer): string {
   const { title, sections, shown } = answer;
   const facts = factRows(answer).map(([label, text]) => `- **${label}:** ${prose(text)}`);
   const blocks = [

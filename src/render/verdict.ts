@@ -9,19 +9,19 @@ import {
   type Status,
   succeeded,
 } from '../core/plan.ts';
-import { count, digits } from '../core/words.ts';
+import { count, digits, listOf } from '../core/words.ts';
 import { LEVELS } from './findings.ts';
 
 /** What a run comes to. It holds only counts and fixed words, so it is safe in any format. */
-export interface Verdict {
+export interface RunVerdict {
   readonly headline: string;
   readonly remark?: string;
   readonly good: boolean;
 }
 
-export type Outcome = Status | 'accepted' | 'rejected' | 'not checked';
+export type Ending = Status | 'accepted' | 'rejected' | 'not checked';
 
-export function tally(findings: readonly Finding[], levels: readonly Level[] = LEVELS): string {
+export function tallyFindings(findings: readonly Finding[], levels: readonly Level[] = LEVELS): string {
   const nouns = { error: 'error', blocked: 'blocking finding', warning: 'warning', note: 'note' };
   return levels
     .map((level) => ({ level, n: findings.filter((finding) => finding.level === level).length }))
@@ -31,7 +31,7 @@ export function tally(findings: readonly Finding[], levels: readonly Level[] = L
 }
 
 function refusals(plan: Plan): string {
-  return tally(plan.findings, ['error', 'blocked']);
+  return tallyFindings(plan.findings, ['error', 'blocked']);
 }
 
 /** Whether errors left the run without a result. */
@@ -39,7 +39,7 @@ export function isStopped(plan: Plan): boolean {
   return plan.changes.length === 0 && !plan.checked && isRefused(plan);
 }
 
-function stopped(plan: Plan): Verdict {
+function stopped(plan: Plan): RunVerdict {
   return { headline: `Stopped by ${refusals(plan)}.`, good: false };
 }
 
@@ -52,12 +52,12 @@ export function hasResults(plan: Plan): boolean {
 }
 
 /** How a change ended. A dry run applies nothing, so there one that is skipped for no reason was accepted. */
-export function outcomeOf({ status, error, leftOut }: Change, command: Command): Outcome | undefined {
+export function outcomeOf({ status, error, leftOut }: Change, command: Command): Ending | undefined {
   if (command !== 'dry-run' || status === undefined || leftOut) return status;
   return status === 'failed' ? 'rejected' : error === undefined ? 'accepted' : 'not checked';
 }
 
-function planned(plan: Plan): Verdict {
+function planned(plan: Plan): RunVerdict {
   const { add, change, destroy } = plan.summary;
   const good = !isRefused(plan);
   if (plan.changes.length === 0) {
@@ -74,10 +74,10 @@ function planned(plan: Plan): Verdict {
   return { headline, remark: `${outcome}: ${refusals(plan)}.`, good };
 }
 
-function applied(plan: Plan): Verdict {
+function applied(plan: Plan): RunVerdict {
   if (!hasResults(plan)) return planned(plan);
   const outcomes = plan.changes.map((change) => outcomeOf(change, plan.command));
-  const counts = (...kinds: Outcome[]): string =>
+  const counts = (...kinds: Ending[]): string =>
     kinds.map((kind) => `${digits(outcomes.filter((outcome) => outcome === kind).length)} ${kind}`).join(', ');
   if (plan.command === 'dry-run') {
     const skipped = outcomes.filter((outcome) => outcome === 'skipped').slice(0, 1);
@@ -93,7 +93,7 @@ function applied(plan: Plan): Verdict {
   return { headline, good: true };
 }
 
-function drifted(plan: Plan): Verdict {
+function drifted(plan: Plan): RunVerdict {
   if (plan.changes.length === 0) return isRefused(plan) ? stopped(plan) : { headline: 'No drift.', good: true };
   const { add, change, destroy } = plan.summary;
   const headline = `Drift: ${digits(change)} changed, ${digits(add)} missing, ${digits(destroy)} not declared.`;
@@ -107,29 +107,32 @@ function drifted(plan: Plan): Verdict {
 
 function checkedScope({ checked }: Plan): string {
   if (!checked) return '';
-  const files = checked.files === undefined ? '' : ` in ${count(checked.files, 'file')}`;
-  const clusters = checked.clusters?.length ? `, for ${count(checked.clusters.length, 'cluster')}` : '';
-  return count(checked.topics, 'topic') + files + clusters;
+  const { files, clusters = [], ...resources } = checked;
+  return [
+    listOf(Object.entries(resources).map(([plural, number]) => count(number, plural.replace(/s$/, '')))),
+    files === undefined ? '' : ` in ${count(files, 'file')}`,
+    clusters.length > 0 ? `, for ${count(clusters.length, 'cluster')}` : '',
+  ].join('');
 }
 
-function validated(plan: Plan): Verdict {
+function validated(plan: Plan): RunVerdict {
   const scope = checkedScope(plan);
   if (isRefused(plan)) {
     return { headline: `Not valid: ${refusals(plan)}.`, remark: scope ? `Checked ${scope}.` : undefined, good: false };
   }
-  const warnings = tally(plan.findings, ['warning']);
+  const warnings = tallyFindings(plan.findings, ['warning']);
   return { headline: `Valid${scope && `: ${scope}`}${warnings && `, with ${warnings}`}.`, good: true };
 }
 
-function audited(plan: Plan): Verdict {
+function audited(plan: Plan): RunVerdict {
   if (isStopped(plan)) return stopped(plan);
   const scope = checkedScope(plan);
-  const found = tally(plan.findings) || 'no findings';
+  const found = tallyFindings(plan.findings) || 'no findings';
   const good = plan.findings.every((finding) => finding.level === 'note');
   return { headline: `Audit${scope && ` of ${scope}`}: ${found}.`, good };
 }
 
-const VERDICTS: Record<Command, (plan: Plan) => Verdict> = {
+const VERDICTS: Record<Command, (plan: Plan) => RunVerdict> = {
   plan: planned,
   diff: planned,
   apply: applied,
@@ -139,7 +142,7 @@ const VERDICTS: Record<Command, (plan: Plan) => Verdict> = {
   audit: audited,
 };
 
-export function verdict(plan: Plan): Verdict {
+export function verdict(plan: Plan): RunVerdict {
   return VERDICTS[plan.command](plan);
 }
 
@@ -168,7 +171,7 @@ const STATES: readonly (readonly [string, (plan: Plan) => boolean])[] = [
 ];
 
 /** The verdict on a whole run, which for several clusters counts them by how they fared. */
-export function overallVerdict(plans: readonly Plan[]): Verdict {
+export function overallVerdict(plans: readonly Plan[]): RunVerdict {
   const first = plans[0] as Plan;
   if (plans.length === 1) return verdict(first);
   const byState = groupBy(plans, (plan) => STATES.find(([, fits]) => fits(plan)));

@@ -8,8 +8,9 @@ import { makePlan } from '../../src/core/plan.ts';
 import { parseDeclaration } from '../../src/files/declaration.ts';
 import { Editor } from '../../src/files/edit/index.ts';
 import { readSources } from '../../src/files/sources.ts';
-import { allowLosses, soundProject } from '../../src/project/allow/add.ts';
+import { allowLosses } from '../../src/project/allow/add.ts';
 import { pruneConsents, removeConsents } from '../../src/project/allow/prune.ts';
+import { soundProject } from '../../src/project/project.ts';
 import { tempFolder } from '../support/commands.ts';
 import { declaration } from './declare.ts';
 

@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { PropertiesFile } from '../../src/backends/kafka/login/properties-file.ts';
 import { readAuthorities, readIdentity } from '../../src/backends/login/certificates.ts';
 import type { KplanError } from '../../src/core/finding.ts';
-import { type ConnectionOptions, loadProject, withCluster } from '../../src/project/project.ts';
+import { type ConnectionOptions, projectOf, withCluster } from '../../src/project/project.ts';
 import { start, tempFolder } from '../support/commands.ts';
 import { fakeBroker, listen } from '../support/fake-broker.ts';
-import { declare } from './declare.ts';
+import { declaration, declare } from './declare.ts';
 
 const PLAIN = 'sasl: {mechanism: plain, username: ci, password: hunter2}';
 
@@ -15,7 +15,7 @@ const PLAIN = 'sasl: {mechanism: plain, username: ci, password: hunter2}';
 async function failure(entry: string, options: Partial<ConnectionOptions> = {}, properties = '') {
   const folder = tempFolder({ 'c.properties': properties });
   const text = `clusters: {c: {${entry}}}`;
-  const project = await loadProject([{ name: 'kafka.yaml', path: join(folder, 'kafka.yaml'), text }], {});
+  const project = await projectOf(declaration(text, folder), {});
   const logged: string[] = [];
   const log = (line: string) => void logged.push(line);
   const findings = await withCluster(project, { env: {}, timeoutMs: 2000, log, ...options }, async () => []).catch(

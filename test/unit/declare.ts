@@ -19,3 +19,15 @@ export const brief = (findings: readonly Finding[]) =>
 
 export const values = (config: ReadonlyMap<string, { value: unknown }> | undefined) =>
   config && Object.fromEntries(Array.from(config, ([key, { value }]) => [key, value]));
+
+/** An ACL to read one topic, from any host. */
+export const readAcl = (principal: string, resourceName: string, permission = 'allow') =>
+  ({
+    principal,
+    permission,
+    operation: 'Read',
+    resourceType: 'topic',
+    pattern: 'literal',
+    resourceName,
+    host: '*',
+  }) as const;

@@ -12,7 +12,7 @@ import { validateDeclaration } from '../../src/project/validate.ts';
 import { KINDS } from '../../src/resources/index.ts';
 import { Dice } from '../faults/dice.ts';
 import { tempFolder } from '../support/commands.ts';
-import { declaration, declare } from './declare.ts';
+import { declaration, declare, readAcl } from './declare.ts';
 import { liveState, liveTopic } from './live-state.ts';
 
 const team = (name: string, folder = `teams/${name}`, topics = `${name}.*`) =>
@@ -207,17 +207,6 @@ describe("a file in a team's folder", () => {
 });
 
 describe('on a cluster', () => {
-  const acl = (principal: string, resourceName: string, permission = 'allow') =>
-    ({
-      principal,
-      permission,
-      operation: 'Read',
-      resourceType: 'topic',
-      pattern: 'literal',
-      resourceName,
-      host: '*',
-    }) as const;
-
   async function planned(search: string, acls: object[]) {
     const { desired } = await declare(estate(search, { 'teams/billing/kafka.yaml': '' }), 'prod');
     const before = { ...liveState([liveTopic('search.q', [[1]])]), acls: known(acls) };
@@ -227,7 +216,7 @@ describe('on a cluster', () => {
   }
 
   test("a grant to another's principal takes over only its ACLs on the team's own resources", async () => {
-    const live = [acl('User:billing-app', 'billing.ledger'), acl('User:billing-app', 'search.old')];
+    const live = [readAcl('User:billing-app', 'billing.ledger'), readAcl('User:billing-app', 'search.old')];
     const { removed } = await planned('principals: {User:billing-app: {consumes: [search.q]}}', live);
     expect(removed).toEqual(['User:billing-app allow Read topic:literal:search.old']);
   });
@@ -243,7 +232,7 @@ describe('on a cluster', () => {
   test("a team cannot consent to lifting a deny on another's topic with a token", async () => {
     const [own, live] = [
       'principals: {User:search-app: {acls: []}}',
-      [acl('User:search-app', 'billing.ledger', 'deny')],
+      [readAcl('User:search-app', 'billing.ledger', 'deny')],
     ];
     const loss = (await planned(own, live)).findings.find(({ code }) => code === 'access-widened');
     const { findings } = await planned(`${own}\nallow: ["${loss?.token}@prod/${UNTIL}"]`, live);

@@ -3,18 +3,9 @@ import { contextOf } from '../../src/core/check.ts';
 import { PLAIN_DIFF } from '../../src/core/kind.ts';
 import { known } from '../../src/core/known.ts';
 import { KINDS } from '../../src/resources/index.ts';
-import { declare } from './declare.ts';
+import { declare, readAcl } from './declare.ts';
 import { liveState, liveTopic } from './live-state.ts';
 
-const grant = (principal: string, resourceName: string, permission = 'allow') => ({
-  principal,
-  permission,
-  operation: 'Read',
-  resourceType: 'topic',
-  pattern: 'literal',
-  resourceName,
-  host: '*',
-});
 const OWN_PREFIX = "topic.name.startsWith(source.folder + '.')";
 const OWN_RESOURCE = "acl.resourceName.startsWith(source.folder + '.')";
 
@@ -57,12 +48,12 @@ test("a folder's pruning is judged, and that of the policy's own folder is not",
 });
 
 test.each([
-  ['User:a: {deleted: true}', grant('User:a', 'bank.ledger'), true],
-  ['User:a: {acls: []}', grant('User:a', 'bank.ledger'), true],
-  ['User:a: {acls: [{allow: [Read], topic: shop.orders}]}', grant('User:a', 'bank.ledger', 'deny'), true],
-  ['User:a: {acls: [{allow: [Read], topic: shop.orders}]}', grant('User:a', 'bank.ledger'), false],
-  ['User:a: {deleted: true}', grant('User:a', 'shop.orders'), false],
-  ['User:a: {deleted: true}', grant('User:a', '*'), false],
+  ['User:a: {deleted: true}', readAcl('User:a', 'bank.ledger'), true],
+  ['User:a: {acls: []}', readAcl('User:a', 'bank.ledger'), true],
+  ['User:a: {acls: [{allow: [Read], topic: shop.orders}]}', readAcl('User:a', 'bank.ledger', 'deny'), true],
+  ['User:a: {acls: [{allow: [Read], topic: shop.orders}]}', readAcl('User:a', 'bank.ledger'), false],
+  ['User:a: {deleted: true}', readAcl('User:a', 'shop.orders'), false],
+  ['User:a: {deleted: true}', readAcl('User:a', '*'), false],
 ])('%s, which removes %j: refused is %s', async (entry, acl, refused) => {
   const found = await breaches({ for: 'acl', assert: OWN_RESOURCE }, `principals:\n  ${entry}`, { acls: [acl] });
   expect(found).toEqual(refused ? ['error User:a'] : []);
@@ -71,7 +62,7 @@ test.each([
 test("a topic's list of consumers drops anyone from the folder's own topic, and nobody from another's", async () => {
   const rule = { for: 'acl', assert: `${OWN_RESOURCE} && acl.principal != 'User:a'` };
   const dropping = (name: string) =>
-    breaches(rule, `topics: {${name}: {consumers: []}}`, { acls: [grant('User:a', name)] });
+    breaches(rule, `topics: {${name}: {consumers: []}}`, { acls: [readAcl('User:a', name)] });
   expect(await dropping('shop.orders')).toEqual([]);
   expect(await dropping('bank.ledger')).toEqual(['error User:a']);
 });

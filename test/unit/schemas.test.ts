@@ -2,7 +2,8 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import avsc from 'avsc';
 import { describe, expect, it } from 'vitest';
-import { loadProject } from '../../src/project/project.ts';
+import { parseDeclaration } from '../../src/files/declaration.ts';
+import { projectOf } from '../../src/project/project.ts';
 import { parseAvro, resolve } from '../../src/resources/subject/avro.ts';
 import { type Level, loosens } from '../../src/resources/subject/levels.ts';
 import { faultIn } from '../../src/resources/subject/syntax.ts';
@@ -130,8 +131,10 @@ it('keeps the digests of schemas', () => {
 
 describe('files', () => {
   const load = (folder: string, names: string[]) =>
-    loadProject(
-      names.map((name) => ({ name, path: join(folder, name), text: readFileSync(join(folder, name), 'utf8') })),
+    projectOf(
+      parseDeclaration(
+        names.map((name) => ({ name, path: join(folder, name), text: readFileSync(join(folder, name), 'utf8') })),
+      ),
       {},
     );
   const codes = async (files: Files, prepare = (_: string) => {}) => {

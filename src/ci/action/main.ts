@@ -9,14 +9,14 @@ import { renderWorkflowCommands } from '../../render/github.ts';
 import { render } from '../../render/index.ts';
 import { PROPERTIES_TEXT } from '../index.ts';
 import { keepComment } from '../job/comment.ts';
-import { failure, logOf, markdownOf, type Outcome, passOnSignals } from '../job/job.ts';
+import { failure, type JobResult, logOf, markdownOf, passOnSignals } from '../job/job.ts';
 import { runJob } from '../job/run.ts';
 import { findBase } from './base.ts';
 import { type Event, pullRequestThread, readEvent } from './github.ts';
 import { type Inputs, takeInputs } from './inputs.ts';
 
 /** The commands take a login as a file, which lasts only as long as they run. */
-async function runWithLogins(inputs: Inputs, event: Event, folder: string): Promise<Outcome> {
+async function runWithLogins(inputs: Inputs, event: Event, folder: string): Promise<JobResult> {
   const logins = mkdtempSync(join(folder, 'logins-'));
   let files = 0;
   const commandConfig = (env: Environment): string | undefined => {
@@ -46,7 +46,7 @@ function appendTo(variable: string, content: string): void {
   if (file) appendFileSync(file, content);
 }
 
-async function writeLog(outcome: Outcome): Promise<void> {
+async function writeLog(outcome: JobResult): Promise<void> {
   process.stdout.write(await logOf(outcome, 'github', tryGit('rev-parse', '--show-prefix')));
 }
 

@@ -3,10 +3,9 @@
 import { send } from '../../backends/http/send.ts';
 import { jsonOf } from '../../backends/http/shape.ts';
 import { Transport } from '../../backends/http/transport.ts';
-import { fail } from '../../core/finding.ts';
+import { fail, findingsOf } from '../../core/finding.ts';
 import { type Finding, makePlan, type Plan } from '../../core/plan.ts';
 import { shortHash } from '../cluster-id.ts';
-import { findingsOf } from './job.ts';
 
 const PAGE_SIZE = 100;
 const TIMEOUT_MS = 30_000;

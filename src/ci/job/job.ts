@@ -4,8 +4,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { fail, KplanError } from '../../core/finding.ts';
-import { type Finding, makePlan, type Plan } from '../../core/plan.ts';
+import { fail, findingsOf } from '../../core/finding.ts';
+import { makePlan, type Plan } from '../../core/plan.ts';
 import type { Environment } from '../../files/secrets.ts';
 import { render } from '../../render/index.ts';
 import { hasResults } from '../../render/verdict.ts';
@@ -32,7 +32,7 @@ export interface Job {
 }
 
 /** One cluster of a job. */
-export interface Target {
+export interface JobCluster {
   readonly name: string | undefined;
   readonly id: string;
   readonly env: Environment;
@@ -42,7 +42,7 @@ export interface Target {
   readonly earlier: ReadonlyMap<string, string>;
 }
 
-export interface Outcome {
+export interface JobResult {
   readonly plans: readonly Plan[];
   readonly status: number;
   /** Whether a saved plan leaves an apply anything to do. */
@@ -67,17 +67,17 @@ export function flag(name: string, value: string | undefined): string[] {
   return value === undefined ? [] : [`--${name}=${value}`];
 }
 
-export function loginFlags(job: Job, { env }: Pick<Target, 'env'>): string[] {
+export function loginFlags(job: Job, { env }: Pick<JobCluster, 'env'>): string[] {
   return [...flag('bootstrap-server', job.bootstrapServer), ...flag('command-config', job.commandConfig(env))];
 }
 
 /** The first word is `kplan` or `kapply`. */
 export async function runCommand(
   { bin }: Job,
-  { name, env }: Target,
+  { name, env }: JobCluster,
   [program, ...words]: readonly string[],
   operands: readonly string[],
-): Promise<Outcome> {
+): Promise<JobResult> {
   const args = [join(bin, `${program}.js`), ...words, ...flag('cluster', name), '--format=json', '--', ...operands];
   const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
   running.add(child);
@@ -92,7 +92,7 @@ export async function runCommand(
 }
 
 /** Runs the job's own command on the files. */
-export function runOnFiles(job: Job, target: Target, further: readonly string[] = []): Promise<Outcome> {
+export function runOnFiles(job: Job, target: JobCluster, further: readonly string[] = []): Promise<JobResult> {
   const { command, base, args, paths } = job;
   if (command === 'diff') return runCommand(job, target, ['kplan', 'diff', ...args], [base ?? '', ...paths]);
   const words = [
@@ -105,17 +105,12 @@ export function runOnFiles(job: Job, target: Target, further: readonly string[] 
   return runCommand(job, target, [...words, ...further, ...args], paths);
 }
 
-export function findingsOf(cause: unknown): Finding[] {
-  if (cause instanceof KplanError) return cause.findings;
-  throw cause;
-}
-
-export function failure(cause: unknown): Outcome {
+export function failure(cause: unknown): JobResult {
   return { plans: [makePlan('plan', [], findingsOf(cause))], status: 1 };
 }
 
 /** The job's log. The report of an apply has no values, so its changes come first. */
-export async function logOf({ plans, remark }: Outcome, format: 'text' | 'github', root?: string): Promise<string> {
+export async function logOf({ plans, remark }: JobResult, format: 'text' | 'github', root?: string): Promise<string> {
   const planned = plans.filter(hasResults).map(({ changes, cluster }) =>
     makePlan(
       'plan',
@@ -128,6 +123,6 @@ export async function logOf({ plans, remark }: Outcome, format: 'text' | 'github
   return `${before}${await render(plans, { format, color: true, root })}${remark ? `${remark}\n` : ''}`;
 }
 
-export async function markdownOf({ plans, remark }: Outcome): Promise<string> {
+export async function markdownOf({ plans, remark }: JobResult): Promise<string> {
   return `${await render(plans, { format: 'markdown', color: false })}${remark ? `\n${remark}\n` : ''}`;
 }

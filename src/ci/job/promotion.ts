@@ -3,22 +3,22 @@
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPlans } from '../../cli/plan-file.ts';
 import { tryGit } from '../../cli/try-git.ts';
 import { causeFinder } from '../../core/applying/skip-blocked.ts';
 import { about, changeKey } from '../../core/fields.ts';
 import { error, fail, KplanError } from '../../core/finding.ts';
 import { type Change, type Finding, makePlan, type Plan, refuses, succeeded } from '../../core/plan.ts';
 import { describeSource } from '../../core/source.ts';
+import { readPlans } from '../../project/plan-file.ts';
 import { marksOf } from '../../project/rollout.ts';
 import { hasResults, isStopped } from '../../render/verdict.ts';
 import { shortHash } from '../cluster-id.ts';
-import { type Job, loginFlags, type Outcome, runCommand, runOnFiles, type Target } from './job.ts';
+import { type Job, type JobCluster, type JobResult, loginFlags, runCommand, runOnFiles } from './job.ts';
 
 const GOES_ON = 'The run goes on without what is left out, and its last job will fail.';
 
 const planFile = (folder: string, id: string): string => join(folder, `${id}.plan.json`);
-const read = (file: string): Plan => readPlans(file, { format: 'json', color: false })[0] as Plan;
+const read = (file: string): Plan => readPlans(file)[0] as Plan;
 
 /** Named after its plan, so that the result of an earlier attempt is not taken for that of a new plan. */
 function resultFile(folder: string, id: string): string {
@@ -44,7 +44,7 @@ export function isSkippable({ level, code }: Finding): boolean {
 const isEdit = (change: Change): boolean => causesIn(change).some((cause) => cause !== 'drift');
 
 /** An edit that an earlier cluster left out must not reach this one first. */
-function heldBack({ changes }: Plan, { earlier }: Target, folder: string): Finding[] {
+function heldBack({ changes }: Plan, { earlier }: JobCluster, folder: string): Finding[] {
   const leftOn = new Map<string, string>();
   for (const [name, id] of earlier) {
     const left = latestOf(folder, id)?.changes.filter((change) => change.status !== 'applied' && isEdit(change));
@@ -58,7 +58,7 @@ function heldBack({ changes }: Plan, { earlier }: Target, folder: string): Findi
   });
 }
 
-export async function savePlan(job: Job, target: Target, folder: string): Promise<Outcome> {
+export async function savePlan(job: Job, target: JobCluster, folder: string): Promise<JobResult> {
   const file = planFile(folder, target.id);
   mkdirSync(folder, { recursive: true });
   // A run that reverts drift must show it as such, even where no journal tells it from an edit.
@@ -85,7 +85,7 @@ export function fetchTip(branch: string): string {
  * An approval can come after later merges. If one of them reverted a change of this plan, its own run found nothing to
  * do, so the journal knows of no newer commit and only the branch can tell.
  */
-async function refuseIfOvertaken(job: Job, target: Target, saved: Plan): Promise<void> {
+async function refuseIfOvertaken(job: Job, target: JobCluster, saved: Plan): Promise<void> {
   const tip = job.branch && saved.changes.length > 0 ? fetchTip(job.branch) : undefined;
   if (tip === undefined || tip === tryGit('rev-parse', 'HEAD')) return;
   const vars = Object.entries(saved.recheck?.vars ?? {}).map(([name, value]) => `--var=${name}=${value}`);
@@ -119,7 +119,7 @@ function onlyLeftOut(report: Plan, saved: Plan): boolean {
   );
 }
 
-export async function applySaved(job: Job, target: Target, folder: string): Promise<Outcome> {
+export async function applySaved(job: Job, target: JobCluster, folder: string): Promise<JobResult> {
   const file = planFile(folder, target.id);
   const saved = read(file);
   await refuseIfOvertaken(job, target, saved);
@@ -132,7 +132,7 @@ export async function applySaved(job: Job, target: Target, folder: string): Prom
   return outcome.status === 1 && onlyLeftOut(report, saved) ? { plans: [report], status: 0, remark: GOES_ON } : outcome;
 }
 
-export function reportOn({ id, name }: Target, folder: string): Outcome {
+export function reportOn({ id, name }: JobCluster, folder: string): JobResult {
   const hint = 'Delete the workflow and run "kplan init" again, to give every cluster its jobs';
   const { recheck, ...plan } =
     latestOf(folder, id) ?? fail('cluster', `This run made no plan for ${name ?? 'the cluster'}`, { hint });

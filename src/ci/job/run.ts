@@ -9,7 +9,7 @@ import { AMBIENT_ADDRESS, sharedVariables } from '../../project/shared-variables
 import { isStopped } from '../../render/verdict.ts';
 import { clusterId, suffixOf } from '../cluster-id.ts';
 import { PROPERTIES_FILE, PROPERTIES_TEXT } from '../index.ts';
-import { failure, type Job, loginFlags, type Outcome, runOnFiles, type Target } from './job.ts';
+import { failure, type Job, type JobCluster, type JobResult, loginFlags, runOnFiles } from './job.ts';
 import { applySaved, causesIn, isSkippable, reportOn, savePlan } from './promotion.ts';
 
 const MERGED_EARLIER =
@@ -28,8 +28,8 @@ function ownVariables(id: string, ids: readonly string[], env: Environment): Env
   return Object.fromEntries(own.map(([name, value]) => [name.slice(0, -suffix.length), value]));
 }
 
-async function targetsOf({ cluster: pattern, paths, env, plans }: Job): Promise<Target[]> {
-  const alone: Target = { name: undefined, id: 'kafka', env, withheld: [], earlier: new Map() };
+async function targetsOf({ cluster: pattern, paths, env, plans }: Job): Promise<JobCluster[]> {
+  const alone: JobCluster = { name: undefined, id: 'kafka', env, withheld: [], earlier: new Map() };
   if (pattern === undefined) return [alone];
   const declaration = parseDeclaration(await readSources(paths, { cwd: process.cwd() }));
   const { clusters, order } = declaration;
@@ -66,7 +66,7 @@ function isBlockedByOthers({ changes, findings }: Plan): boolean {
   );
 }
 
-async function runOn(job: Job, target: Target): Promise<Outcome> {
+async function runOn(job: Job, target: JobCluster): Promise<JobResult> {
   const { command, plans } = job;
   if (command === 'report')
     return reportOn(target, plans ?? fail('usage', 'A report needs the folder that holds the plans'));
@@ -78,7 +78,7 @@ async function runOn(job: Job, target: Target): Promise<Outcome> {
 }
 
 /** One cluster that is down, or lacks a secret, fails alone and by name. */
-async function runByName(job: Job, target: Target): Promise<Outcome> {
+async function runByName(job: Job, target: JobCluster): Promise<JobResult> {
   const outcome = await runOn(job, target).catch(failure);
   const unused = target.withheld.map((name) =>
     note('usage', `${name} is not used, since it does not say which cluster it is for`, {
@@ -93,7 +93,7 @@ async function runByName(job: Job, target: Target): Promise<Outcome> {
   return { ...outcome, plans: outcome.plans.map(named) };
 }
 
-export async function runJob(job: Job): Promise<Outcome> {
+export async function runJob(job: Job): Promise<JobResult> {
   const targets = await targetsOf(job);
   if (targets.length > 1 && [...loginFlags(job, { env: {} }), ...job.args].some((arg) => ADDRESS_OR_LOGIN.test(arg))) {
     fail('usage', 'One address or login cannot serve several clusters', {

@@ -1,13 +1,14 @@
 import { lstatSync, mkdirSync, readFileSync } from 'node:fs';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Declaration } from '../declaration.ts';
 import type { YamlDocument } from '../edit/location.ts';
 import { type FileText, patchBetween } from '../edit/patch.ts';
+import { shownPath } from '../paths.ts';
 import { saveFile } from '../save-file.ts';
 import { TextFile } from '../source-file.ts';
 import type { SourceText } from '../sources.ts';
 
-const nameOf = (path: string): string => relative('', path).replaceAll(sep, '/');
+const nameOf = (path: string): string => shownPath('', path);
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
 /** New texts for files that the YAML files name, such as schemas. They stay in memory until they are saved. */

@@ -12,7 +12,7 @@ export function isRewritable({ path }: SourceText): boolean {
 }
 
 /** Saves nothing if someone has edited one of the files since it was read. */
-export function saveAll(rewrites: readonly { source: SourceText; text: string }[]): void {
+function saveAll(rewrites: readonly { source: SourceText; text: string }[]): void {
   for (const { source } of rewrites) {
     if (isRewritable(source) && readFileSync(source.path, 'utf8') === source.text) continue;
     fail('output', `${source.name} changed while kplan ran, so no file was written`, { hint: 'Run it again' });

@@ -1,5 +1,6 @@
 // A team consents only to losses of what it owns. The text of a consent tells that offline, and the plan for certain.
 
+import { unescape as percentDecode } from 'node:querystring';
 import type { CheckContext } from '../../core/check.ts';
 import { type Consent, finderOf, termsOf } from '../../core/consent/consents.ts';
 import { isGlob, spellOut } from '../../core/consent/entries.ts';
@@ -31,9 +32,7 @@ function readingOf(kinds: Kinds, name: string, detail: string): Reading {
 
 /** A name may hold colons, so each one in the token could be the one that ends it. */
 function readingsOfToken(kinds: Kinds, token: string): Reading[] {
-  const subject = parseToken(token)?.subject ?? '';
-  const text = new URLSearchParams(`text=${subject.replace(/[+&]/g, encodeURIComponent)}`).get('text') ?? '';
-  const [, ...parts] = text.split(':');
+  const [, ...parts] = percentDecode(parseToken(token)?.subject ?? '').split(':');
   return parts
     .slice(1)
     .map((_, at) => readingOf(kinds, parts.slice(0, at + 1).join(':'), parts.slice(at + 1).join(':')));

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Origin } from '../../core/source.ts';
 import type { Declaration } from '../../files/declaration.ts';
 import { MAX_FILE_BYTES } from '../../files/limits.ts';
 import { child, entriesOf, type YamlFile, type YamlNode } from '../../files/nodes.ts';
+import { shownPath } from '../../files/paths.ts';
 import { readYaml } from '../../files/read-yaml.ts';
 import type { Reader } from '../../files/reader.ts';
 import { isYamlFile } from '../../files/sources.ts';
@@ -61,7 +62,7 @@ function checkUnreadPolicy({ sources, files }: Declaration, reader: Reader): voi
     );
     const fenced = folders.size > 0 && onDisk.find(({ path }) => folders.onTheWayTo(dirname(path)));
     if (!fenced || onDisk.some(({ path }) => realPath(path) === realPath(policy))) continue;
-    const [team, name] = [folders.onTheWayTo(dirname(fenced.path)), relative('', policy).replaceAll(sep, '/')];
+    const [team, name] = [folders.onTheWayTo(dirname(fenced.path)), shownPath('', policy)];
     const message = `This file is in the folder of team ${team}, and this run does not read its fence in ${name}`;
     const hint = `Pass all the files. To plan only this team's part, add --target owner:${team}`;
     reader.report('fence', message, { file: (files[sources.indexOf(fenced)] as YamlFile).file, offset: 0 }, hint);

@@ -17,7 +17,7 @@ import { edited, type Saved, saveEdits } from '../../files/edit/save.ts';
 import { child, type YamlNode } from '../../files/nodes.ts';
 import { isHere } from '../../files/per-cluster.ts';
 import { KINDS } from '../../resources/index.ts';
-import { type Project, projectOf, refuseIfFaulty, type Selection } from '../project.ts';
+import { type Project, type Selection, soundProject } from '../project.ts';
 
 /** A plan, and the files as its cluster sees them. */
 interface ClusterPlan {
@@ -29,12 +29,6 @@ export interface ConsentEdit extends Saved {
   /** What was added or removed. Where an entry only grew or shrank, this is the part that came or went. */
   readonly consents: (Entry | string)[];
   readonly findings: Finding[];
-}
-
-export async function soundProject(declaration: Declaration, selection: Selection): Promise<Project> {
-  const project = await projectOf(declaration, selection);
-  await refuseIfFaulty(project);
-  return project;
 }
 
 /** The blocked findings that the files do not allow yet. A saved plan may be older than the consent for it. */

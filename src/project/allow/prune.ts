@@ -7,24 +7,29 @@ import { dayOf } from '../../core/consent/tokens.ts';
 import { KplanError, tokenWord, unreadable, warning } from '../../core/finding.ts';
 import type { RecordedConsent } from '../../core/journal/record.ts';
 import type { Entry, Finding } from '../../core/plan.ts';
-import { describeSource, type Origin } from '../../core/source.ts';
+import { describeOrigin, describeSource, type Origin } from '../../core/source.ts';
 import { type Declaration, patternsOf } from '../../files/declaration.ts';
 import { Editor } from '../../files/edit/index.ts';
 import { below, nodeAt } from '../../files/edit/location.ts';
 import { edited, saveEdits } from '../../files/edit/save.ts';
 import { child, entriesOf, itemsOf, type YamlNode } from '../../files/nodes.ts';
-import { type ConnectionOptions, chooseAll, type Project, type Selection, withCluster } from '../project.ts';
+import {
+  type ConnectionOptions,
+  chooseAll,
+  type Project,
+  type Selection,
+  soundProject,
+  withCluster,
+} from '../project.ts';
 import { planProject } from '../run.ts';
 import { optionsFor } from '../several.ts';
-import { type ConsentEdit, soundProject } from './add.ts';
+import type { ConsentEdit } from './add.ts';
 
 /** A consent that is spent on a cluster, and what it may call that cluster. */
 export interface SpentOn {
   readonly consent: Consent;
   readonly names: readonly string[];
 }
-
-const placeOf = ({ file, offset }: Origin): string => describeSource(file.locate(offset));
 
 /** The consents that the journal holds a token of. A resource's name may have colons, so each end of it is tried. */
 function recorded(consents: readonly Consent[], spent: readonly RecordedConsent[]): Set<Consent> {
@@ -53,7 +58,9 @@ async function spentOn(project: Project, options: ConnectionOptions): Promise<Sp
   const places = new Set(
     plan.findings.flatMap(({ code, source }) => (code === 'spent-token' && source ? describeSource(source) : [])),
   );
-  const idle = project.desired.allow.filter(({ origin, varies }) => origin && !varies && places.has(placeOf(origin)));
+  const idle = project.desired.allow.filter(
+    ({ origin, varies }) => origin && !varies && places.has(describeOrigin(origin)),
+  );
   const names = clusterWords(plan.cluster, provenName);
   return [...(spent ? recorded(idle, spent) : idle)].map((consent) => ({ consent, names }));
 }

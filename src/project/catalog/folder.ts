@@ -2,8 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } fr
 import { dirname, join } from 'node:path';
 import { fail } from '../../core/finding.ts';
 import { listOf } from '../../core/words.ts';
-import { saveFile } from '../../files/save-file.ts';
-import { reasonOf } from '../../files/sources.ts';
+import { failToWrite, saveFile } from '../../files/save-file.ts';
 import { signature } from '../../render/catalog/file-names.ts';
 import type { Pages } from '../../render/catalog/index.ts';
 
@@ -55,9 +54,6 @@ export function savePages(folder: string, pages: Pages): string[] {
     }
     return stale;
   } catch (cause) {
-    const reason = (cause as NodeJS.ErrnoException).code === 'EEXIST' ? 'a file is in the way' : reasonOf(cause);
-    return fail('output', `Cannot write to ${folder}: ${reason}`, {
-      hint: 'Name a folder that can be written to and has room',
-    });
+    return failToWrite(folder, cause);
   }
 }

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { fail } from '../core/finding.ts';
 import type { Plan } from '../core/plan.ts';
-import { asPlans, parsePlanText, plansFor } from '../project/saved-plan.ts';
-import type { SharedFlags } from './flags.ts';
+import type { Selection } from './project.ts';
+import { asPlans, parsePlanText, plansFor } from './saved-plan.ts';
 
 const MAX_PLAN_BYTES = 256 * 1024 * 1024;
 
@@ -19,6 +19,6 @@ function readPlanText(path: string): string {
 }
 
 /** The plans in a saved file, narrowed to the chosen clusters. */
-export function readPlans(path: string, { cluster }: SharedFlags): Plan[] {
+export function readPlans(path: string, { cluster }: Selection = {}): Plan[] {
   return plansFor(asPlans(parsePlanText(readPlanText(path), path), path), cluster, path);
 }
