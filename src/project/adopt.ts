@@ -107,6 +107,8 @@ class Adopter {
   private async rewrite(start: Reading, subjects: ReadonlySet<string>): Promise<Reading> {
     let reading = start;
     for (let round = 0; round < ROUNDS && newError(start, reading) === undefined; round++) {
+      const changes = selected(reading.changes, subjects);
+      if (changes.length === 0) break;
       const { files, sources, clusters } = reading.declaration;
       const editor = new Editor(files.filter((_, index) => sources[index] && isRewritable(sources[index])));
       const adoption: Adoption = {
@@ -121,7 +123,7 @@ class Adopter {
         state: this.request.state,
         leave: (change, obstacle) => obstacle && this.obstacles.set(identityOf(change), obstacle),
       };
-      for (const [kind, own] of KINDS.split(selected(reading.changes, subjects))) kind.adopting.edit(adoption, own);
+      for (const [kind, own] of KINDS.split(changes)) kind.adopting.edit(adoption, own);
       const texts = editor.results();
       const { files: companions } = adoption;
       if (texts.size === 0 && !companions.hasGrown) break;
@@ -164,8 +166,9 @@ function newRefusals(start: Reading, end: Reading, before: State): Finding[] {
   const refusals = ({ desired, changes }: Reading): Finding[] =>
     KINDS.validity(contextOf({ kinds: KINDS, desired, before, changes })).filter(refuses);
   const identity = ({ code, resource, message }: Finding): string => `${code} ${resource} ${message}`;
-  const known = new Set(refusals(start).map(identity));
-  return refusals(end)
+  const found = refusals(end);
+  const known = new Set(found.length > 0 ? refusals(start).map(identity) : []);
+  return found
     .filter((finding) => !known.has(identity(finding)))
     .map((finding) => ({ ...finding, level: 'warning', message: `The next plan will be refused: ${finding.message}` }));
 }

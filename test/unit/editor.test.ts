@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { applyPatch, formatPatch, structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { load } from 'js-yaml';
 import { describe, expect, it } from 'vitest';
 import { isCollection, isMap, isScalar, parseAllDocuments, visit, Document as YamlWriter } from 'yaml';
+import { hunksBetween } from '../../src/files/edit/hunks.ts';
 import { Editor } from '../../src/files/edit/index.ts';
 import type { YamlLocation } from '../../src/files/edit/location.ts';
 import { readYaml } from '../../src/files/read-yaml.ts';
@@ -154,4 +156,26 @@ describe('any edits to a file in any style', () => {
       const result = edited(text, (editor, at) => editor.set(at(...path), 1), index);
       expect(result.replace(/(?:,\s+|(?<=[\n\ufeff]) *)new: 1(?:(?<!,\s+new: 1)\r?\n)?/, '')).toBe(text);
     }));
+});
+
+describe('the hunks of a patch', () => {
+  const headers = (before: string, after: string) => structuredPatch('a', 'b', before, after, '', '', { context: 3 });
+
+  it('turn any text into any other', () => {
+    const line = fc.constantFrom('a\n', 'a\n', '\n', 'b\n', 'c\n', 'd\n', 'e\n', 'f\n', 'g\n', 'no end');
+    const text = fc.array(line, { maxLength: 30, size: 'max' }).map((lines) => lines.join(''));
+    const property = fc.property(text, text, (before, after) => {
+      const patch = formatPatch({ ...headers('', ''), hunks: hunksBetween(before, after) });
+      expect(applyPatch(before, patch)).toBe(after);
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
+  it('are those of a whole comparison, however many lines change', () => {
+    const file = (count: number, size: string) =>
+      Array.from({ length: count }, (_, at) => `t${at}:\n${'  same\n'.repeat(at % 9)}  size: ${size}\n`).join('');
+    expect(hunksBetween(file(20, '1'), file(20, '2'))).toEqual(headers(file(20, '1'), file(20, '2')).hunks);
+    const lines = hunksBetween(file(3000, '1'), file(3000, '2')).flatMap((hunk) => hunk.lines);
+    expect(lines.filter((line) => line.startsWith('+'))).toEqual(Array(3000).fill('+  size: 2'));
+  });
 });

@@ -1,8 +1,6 @@
-import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk, structuredPatch } from 'diff';
+import { FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from 'diff';
 import type { YamlFile } from '../nodes.ts';
-
-/** Comparing takes time by the square of the changed lines, and nobody reads a patch of this many. */
-const MOST_CHANGED_LINES = 4000;
+import { hunksBetween } from './hunks.ts';
 
 export type FileText = Pick<YamlFile, 'file' | 'text'>;
 
@@ -19,9 +17,6 @@ function masker({ file, text }: FileText): (number: number, line: string) => str
 /** A unified diff for `git apply`, as long as no line had to be masked. */
 export function patchBetween(before: FileText, after: FileText): string {
   const { name } = before.file;
-  const options = { context: 3, maxEditLength: MOST_CHANGED_LINES };
-  const patch = structuredPatch(`a/${name}`, `b/${name}`, before.text, after.text, undefined, undefined, options);
-  if (!patch) return `Files a/${name} and b/${name} differ in too many lines to show\n`;
   const [maskOld, maskNew] = [masker(before), masker(after)];
   const masked = (hunk: StructuredPatchHunk): StructuredPatchHunk => {
     let [oldLine, newLine] = [hunk.oldStart, hunk.newStart];
@@ -34,5 +29,6 @@ export function patchBetween(before: FileText, after: FileText): string {
     });
     return { ...hunk, lines };
   };
-  return formatPatch({ ...patch, hunks: patch.hunks.map(masked) }, FILE_HEADERS_ONLY);
+  const files = { oldFileName: `a/${name}`, newFileName: `b/${name}`, oldHeader: undefined, newHeader: undefined };
+  return formatPatch({ ...files, hunks: hunksBetween(before.text, after.text).map(masked) }, FILE_HEADERS_ONLY);
 }

@@ -6,23 +6,29 @@ import { blockLines, Edit, editedCopy, flowMembers, flowText, isBlock, MERGE_KEY
 
 type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 type Part = CST.Token | CST.CollectionItem | null | undefined;
+type Parts = Part | readonly Parts[];
 type Leaf = Extract<CST.Token, { source: string }>;
 /** The indexes of the first and the last token. */
 type Range = readonly [number, number];
 
 const BETWEEN_VALUES = new Set(['space', 'newline', 'comment', 'comma']);
 
-/** The tokens that hold the text of these parts, in order. */
-function leavesOf(...parts: (Part | readonly Part[])[]): Leaf[] {
-  return parts.flat().flatMap((part): Leaf[] => {
-    if (!part) return [];
-    if (!('type' in part)) return leavesOf(part.start, part.key, part.sep, part.value);
-    if (part.type === 'document') return leavesOf(part.start, part.value, part.end);
-    if (part.type === 'flow-collection') return leavesOf(part.start, part.items, part.end);
-    if (part.type === 'block-scalar') return [...leavesOf(part.props), part];
-    if ('items' in part) return leavesOf(part.items);
-    return 'end' in part ? [part, ...leavesOf(part.end)] : [part];
-  });
+const isList = (part: Parts): part is readonly Parts[] => Array.isArray(part);
+
+/** Adds the tokens that hold the text of a part, in order. */
+function addLeaves(leaves: Leaf[], part: Parts): Leaf[] {
+  if (!part) return leaves;
+  if (isList(part)) for (const inner of part) addLeaves(leaves, inner);
+  else if (!('type' in part)) addLeaves(leaves, [part.start, part.key, part.sep, part.value]);
+  else if (part.type === 'document') addLeaves(leaves, [part.start, part.value, part.end]);
+  else if (part.type === 'flow-collection') addLeaves(leaves, [part.start, part.items, part.end]);
+  else if (part.type === 'block-scalar') addLeaves(leaves, part.props).push(part);
+  else if ('items' in part) addLeaves(leaves, part.items);
+  else {
+    leaves.push(part);
+    if ('end' in part) addLeaves(leaves, part.end);
+  }
+  return leaves;
 }
 
 /** A file's concrete syntax tree, whose tokens hold every byte. An edit changes the text of some tokens and no other. */
@@ -48,7 +54,7 @@ export class SyntaxTree {
     // The parser does not take a lone CR for a line break, though YAML does.
     const stream = [...new Parser().parse(text.replace(/\r(?!\n)/g, '\n'))];
     this.documents = stream.filter((token) => token.type === 'document');
-    this.tokens = leavesOf(stream);
+    this.tokens = addLeaves([], stream);
     let offset = 0;
     for (const token of this.tokens) {
       if (token.type.includes('error')) this.refuse(offset);
@@ -164,8 +170,8 @@ export class SyntaxTree {
   }
 
   /** Leaves out the blanks, comments and commas at either end. It is -1 to -1 if nothing else is there. */
-  private rangeOf(...parts: (Part | readonly Part[])[]): Range {
-    const tokens = leavesOf(...parts).filter(({ type }) => !BETWEEN_VALUES.has(type));
+  private rangeOf(...parts: Parts[]): Range {
+    const tokens = addLeaves([], parts).filter(({ type }) => !BETWEEN_VALUES.has(type));
     return [this.indexes.get(tokens[0] as Leaf) ?? -1, this.indexes.get(tokens.at(-1) as Leaf) ?? -1];
   }
 
