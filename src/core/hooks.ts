@@ -14,6 +14,8 @@ import type { Step } from './step.ts';
 export interface PlanningHooks {
   /** The part of `needs` that follows from the names in the files. It is read while their settings are resolved. */
   needsByName?(context: ParseContext, outline: Pick<Desired, 'manage'>, options: DiffOptions): Needs;
+  /** The declaration with only a few of this kind's resources, where it has many. What differs in it differs in the whole. */
+  sample?(desired: Desired): Desired | undefined;
   /** Adds changes for what an interrupted apply left on resources that no file declares. Only an apply looks. */
   addLeftovers?(
     kinds: Kinds,

@@ -191,6 +191,27 @@ test('an apply that loses the lock sends nothing more', async () => {
   expect(proxy.requests.filter(({ apiKey }) => [ALTER_CONFIGS, CREATE_PARTITIONS].includes(apiKey))).toHaveLength(1);
 });
 
+test('an apply of many topics reads them all only once if a few show that it needs the lock', async () => {
+  const { proxy } = await proxied();
+  const team = project(proxy.bootstrap, '', { guarded: true });
+  const readsOfFirst = async (first: number, others: number) => {
+    const topics = Array.from(
+      { length: 101 },
+      (_, at) => `many-${at}-x: {config: {segment.ms: ${at ? others : first}d}}`,
+    );
+    team.declare(`manage: {topics: [many-*], prune: true}\ntopics: {${topics.join(', ')}}`);
+    proxy.requests = [];
+    expect((await team.apply()).status).toBe(0);
+    const joined = proxy.requests.findIndex(({ apiKey }) => apiKey === JOIN);
+    const unlocked = proxy.requests.slice(0, joined).filter(({ frame }) => frame.includes('many-0-x'));
+    return joined < 0 ? 'no lock' : unlocked.length > 0 ? 'before the lock' : 'only under the lock';
+  };
+  expect(await readsOfFirst(1, 1)).toBe('only under the lock');
+  expect(await readsOfFirst(1, 1)).toBe('no lock');
+  expect(await readsOfFirst(2, 1)).toBe('before the lock');
+  expect(await java.topicOverrides('many-0-x')).toEqual({ 'segment.ms': `${2 * DAY}` });
+});
+
 test('lock and journal add at most eight round trips to an apply', async () => {
   const { proxy } = await proxied();
   const team = project(proxy.bootstrap, '', { guarded: true });

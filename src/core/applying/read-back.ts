@@ -7,31 +7,24 @@ import type { Kinds } from '../kinds.ts';
 import { known, UNREAD } from '../known.ts';
 import type { Change } from '../plan.ts';
 import { IS_BACK, shortfallOf } from '../planning/change-status.ts';
+import { sampleOf } from '../sample.ts';
 import { mergeNeeds, type State } from '../state.ts';
 import type { Step } from '../step.ts';
 import { byKind, meaningOf } from './send.ts';
 
 const FIRST_PAUSE_MS = 4;
-const LONGEST_PAUSE_MS = 400;
+/** A change shows half a pause before it is seen, on average, so pauses grow slowly. */
+const PAUSE_GROWTH = 1.25;
+const LONGEST_PAUSE_MS = 200;
 /** Whatever sent a signal is likely to follow it with a kill, and the report must be out by then. */
 const AFTER_INTERRUPT_MS = 5000;
 const REPEAT_PATIENCE_MS = 3000;
-/** How many changes are polled at a time, and the most that are polled without sampling. */
-const SAMPLE_SIZE = 16;
-const MOST_POLLED = 100;
 
 export interface ReadBackOptions {
   /** How long a server may show no progress. */
   readonly patienceMs: number;
   /** The principal has just given up its own access, so a refusal to tell is what to expect. */
   readonly mayBeRefused: boolean;
-}
-
-/** Spread evenly, so that it shows progress, and with the last, which a server comes to last. */
-function sampleOf(changes: readonly Change[]): readonly Change[] {
-  if (changes.length <= MOST_POLLED) return changes;
-  const gap = Math.ceil(changes.length / SAMPLE_SIZE);
-  return changes.filter((_, index) => (changes.length - 1 - index) % gap === 0);
 }
 
 /** Reading every change again and again would slow the server down, so it polls a sample and then confirms them all. */
@@ -51,7 +44,7 @@ async function waitFor(
   let asked = sampleOf(waiting);
   let isSample = asked !== waiting;
   let deadline = Date.now() + options.patienceMs;
-  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+  for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * PAUSE_GROWTH, LONGEST_PAUSE_MS)) {
     const needs = mergeNeeds(kinds.split(asked).map(([kind, own]) => kind.needsToView(own)));
     const state = await kinds.read(server.reader, needs, alone);
     const unseen = new Map<Change, string>();

@@ -26,6 +26,15 @@ export interface Comparison extends Diff {
   readonly leftOut?: LeftOut;
 }
 
+/** The changes that a few resources of each kind show. Where much has changed, they do so for a fraction of a whole read. */
+async function diffSamples(kinds: Kinds, reader: ClusterReader, desired: Desired): Promise<Change[]> {
+  const found = kinds.all.map(async (kind) => {
+    const few = kind.planning?.sample?.(desired);
+    return few ? kind.diff(few, await kinds.read(reader, kind.needs(few, PLAIN_DIFF)), PLAIN_DIFF).changes : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
 /** One read serves a cluster that matches. Only changes cost a second one, for what it takes to judge them. */
 async function readAndDiff(
   kinds: Kinds,
@@ -35,11 +44,18 @@ async function readAndDiff(
   previous?: State,
 ): Promise<Comparison> {
   const { targets, keepDrift, takeLock } = options;
-  const first = await kinds.read(reader, mergeNeeds(kinds.all.map((kind) => kind.needs(desired, options))), previous);
+  const locksFor = async (changes: Change[]): Promise<boolean> =>
+    takeLock !== undefined &&
+    (targets ? narrow(kinds, { changes, findings: [] }, targets).changes : changes).length > 0 &&
+    takeLock();
+  const needs = kinds.all.map((kind) => kind.needs(desired, options));
+  // One difference is enough to lock for, and then the only whole read is the one under the lock.
+  const sampled = takeLock ? await diffSamples(kinds, reader, desired) : [];
+  if (await locksFor(sampled)) needs.push(kinds.needsToJudge(sampled));
+  const first = await kinds.read(reader, mergeNeeds(needs), previous);
   const rough = kinds.diff(desired, first, options);
   if (rough.changes.length === 0) return { state: await kinds.read(reader, { past: keepDrift }, first), ...rough };
-  const mayWrite = takeLock && (targets ? narrow(kinds, rough, targets) : rough).changes.length > 0;
-  if (mayWrite && (await takeLock())) return readAndDiff(kinds, reader, desired, options);
+  if (await locksFor(rough.changes)) return readAndDiff(kinds, reader, desired, { ...options, takeLock: undefined });
   const state = await kinds.read(reader, kinds.needsToJudge(rough.changes, !options.listUndeclared), first);
   return { state, ...(state === first ? rough : kinds.diff(desired, state, options)) };
 }

@@ -105,15 +105,18 @@ async function returnedTopics(deletions: readonly TopicStep[], { cluster, planne
 }
 
 /** Some services add overrides to a new topic, which the next plan would then remove. */
-async function unaskedOverrides(steps: readonly TopicStep[], { kinds, cluster, planned }: Applying): Promise<Failures> {
+async function unaskedOverrides(steps: readonly TopicStep[], { cluster, planned }: Applying): Promise<Failures> {
   const created = steps.flatMap(({ write, change }) => (write.op === 'create-topic' ? change : []));
   const { desired } = planned;
   if (!desired || created.length === 0) return new Map();
-  const state = await kinds.read(cluster, { topics: created.map(({ name }) => name) });
+  const { byTopic } = await readOverrides(
+    cluster.kafka,
+    created.map(({ name }) => name),
+  );
   return new Map(
     created.flatMap((change) => {
-      const [declared, live] = [desired.topics.get(change.name), existingTopic(state, change.name)?.overrides];
-      const fields = declared && live?.known ? diffConfig(declared.config, live.value, desired) : [];
+      const [declared, live] = [desired.topics.get(change.name), assuming(byTopic.get(change.name), null)];
+      const fields = declared && live ? diffConfig(declared.config, live, desired) : [];
       const keys = [...CONFIG.among(fields).keys()];
       return keys.length > 0
         ? [[change, `The topic was created, but the cluster also set ${listOf(keys)}. ${IGNORE_ADVICE}`]]

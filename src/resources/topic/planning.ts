@@ -6,6 +6,7 @@ import { mapKnown } from '../../core/known.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { CompareOptions } from '../../core/planning/compare.ts';
 import { stale } from '../../core/planning/recheck.ts';
+import { sampleOf } from '../../core/sample.ts';
 import type { State } from '../../core/state.ts';
 import { CONFIG } from '../config/index.ts';
 import { unprovenDeletions } from './checks/deletion.ts';
@@ -49,7 +50,15 @@ function misplaced(saved: readonly Change[], desired: Desired, after: State, opt
   return placing.filter(({ name }) => unsettled.has(name));
 }
 
+function sample(desired: Desired): Desired | undefined {
+  const few = sampleOf([...desired.topics]);
+  // Without a scope, the other topics do not count as undeclared.
+  const manage = { ...desired.manage, topics: undefined };
+  return few.length < desired.topics.size ? { ...desired, topics: new Map(few), manage } : undefined;
+}
+
 export const TOPIC_PLANNING: PlanningHooks = {
+  sample,
   addLeftovers: withLeftoverMoves,
   unfinished(change, state) {
     const topic = placesReplicas(change) ? existingTopic(state, change.name) : undefined;

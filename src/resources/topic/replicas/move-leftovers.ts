@@ -7,7 +7,7 @@ import { assuming, possibly, surely } from '../../../core/known.ts';
 import type { Change } from '../../../core/plan.ts';
 import type { Comparison } from '../../../core/planning/compare.ts';
 import { readOverrides } from '../../config/index.ts';
-import { existingTopic, type Reassignment, topicChanges } from '../state.ts';
+import { existingTopic, existingTopics, type Reassignment, topicChanges } from '../state.ts';
 import { UNFINISHED_NOTE, unfinishedMove } from './diff.ts';
 import { REPLICAS } from './fields.ts';
 import { LISTS } from './move-configs.ts';
@@ -33,7 +33,8 @@ export async function withLeftoverMoves(
   const changed = topicChanges(compared.changes);
   const isOurs = (name: string): boolean =>
     manage.topics ? inScope(manage, 'topics', name) : !manage.except?.matches(name);
-  const undeclared = (await readAllTopics(reader.kafka)).items
+  const listed = compared.state.everyTopic.known ? [...existingTopics(compared.state)] : undefined;
+  const undeclared = (listed ?? (await readAllTopics(reader.kafka)).items)
     .map(({ name }) => name)
     .filter((name) => !topics.has(name) && !changed.has(name) && isOurs(name) && (targets?.matches(name) ?? true));
   if (undeclared.length === 0) return compared;
