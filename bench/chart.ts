@@ -1,5 +1,4 @@
-import type { Timing } from './race.ts';
-import type { Outcome } from './scenario.ts';
+import { type Outcome, shown } from './scenario.ts';
 
 const COLUMNS = 3;
 const PANEL_WIDTH = 345;
@@ -9,7 +8,7 @@ const ROW = 18;
 const MARGIN = 16;
 
 /** A panel a case, each on its own linear scale, fastest first. */
-export function chart(outcomes: Outcome[], shown: (timing: Timing) => string) {
+export function chart(outcomes: Outcome[]) {
   const panelHeight = (Math.max(...outcomes.map(({ timings }) => timings.length)) + 2) * ROW;
   const panels = outcomes.map(({ title, timings }, index) => {
     const done = timings.filter(({ outcome }) => outcome !== 'failed').toSorted((a, b) => a.ms - b.ms);

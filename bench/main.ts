@@ -8,12 +8,13 @@ import { type Files, writeFiles } from '../test/support/files.ts';
 import { Bed } from './bed.ts';
 import { peersOnPath } from './peers.ts';
 import { log, race } from './race.ts';
-import { markdown, type Result, record, shown } from './report.ts';
+import { inFull, markdown, type Result, record } from './report.ts';
 import type { Scenario, Size } from './scenario.ts';
 import { ALTER_ALL, BESIDE_PEERS } from './scenarios/beside-peers.ts';
-import { COMMANDS } from './scenarios/commands.ts';
 import { CONNECTORS } from './scenarios/connectors.ts';
+import { FEATURES } from './scenarios/features.ts';
 import { JOURNAL } from './scenarios/journal.ts';
+import { LARGE_PLANS } from './scenarios/large-plans.ts';
 import { NETWORK } from './scenarios/network.ts';
 import { OFFLINE } from './scenarios/offline.ts';
 import { SHAPES } from './scenarios/shapes.ts';
@@ -21,7 +22,17 @@ import { SUBJECTS } from './scenarios/subjects.ts';
 import { WIDE_FILES } from './scenarios/wide-files.ts';
 import { kplan, type Tool, yardstick } from './tools.ts';
 
-const WIDE = { ...NETWORK, ...OFFLINE, ...WIDE_FILES, ...COMMANDS, ...SHAPES, ...SUBJECTS, ...CONNECTORS, ...JOURNAL };
+const WIDE = {
+  ...NETWORK,
+  ...OFFLINE,
+  ...WIDE_FILES,
+  ...LARGE_PLANS,
+  ...FEATURES,
+  ...SHAPES,
+  ...SUBJECTS,
+  ...CONNECTORS,
+  ...JOURNAL,
+};
 const SCENARIOS: Record<string, Scenario> = { ...BESIDE_PEERS, ...WIDE, ...ALTER_ALL };
 /** These two take minutes to build their clusters, so they run only by name. */
 const { rebalance, journal, ...ALL } = SCENARIOS;
@@ -62,7 +73,7 @@ const tools = [kplan, ...(yardstick ? [yardstick] : []), ...(options.peers ? pee
 const setting = describeSetting(tools);
 const scratch = mkdtempSync(join(tmpdir(), 'kplan-bench-'));
 const limits = { runs: options.runs, limitMs: options.limit * 1000 };
-const order = Object.keys(SCENARIOS).flatMap((name) => SCENARIOS[name].sizes.map((size) => `${name} ${size}`));
+const order = Object.keys(SCENARIOS);
 let shared: Bed | undefined;
 
 function folder(files: Files = {}) {
@@ -74,7 +85,7 @@ function folder(files: Files = {}) {
 async function runScenario(name: string, size: Size): Promise<Result> {
   const count = Math.ceil(COUNTS[size] / options.shrink);
   const own: Bed[] = [];
-  const outcome = await SCENARIOS[name].run({
+  const running = SCENARIOS[name].run({
     size,
     count,
     tools,
@@ -92,8 +103,8 @@ async function runScenario(name: string, size: Size): Promise<Result> {
       return bed;
     },
   });
-  await Promise.all(own.map((bed) => bed.stop()));
-  return { id: `${name} ${size}`, besidePeers: name in BESIDE_PEERS, setting, ...outcome };
+  const outcome = await running.finally(() => Promise.all(own.map((bed) => bed.stop())));
+  return { scenario: name, size, besidePeers: name in BESIDE_PEERS, setting, ...outcome };
 }
 
 async function cleanUp() {
@@ -115,10 +126,9 @@ try {
         process.exitCode = 1;
         continue;
       }
-      const times = result.timings.map((timing) => `${timing.label} ${shown(timing)}`);
-      log(`[${Math.round(process.uptime())} s] ${result.title}: ${times.join('; ')}`);
+      log(`[${Math.round(process.uptime())} s] ${inFull(result)}`);
       results.push(result);
-      results.sort((a, b) => order.indexOf(a.id) - order.indexOf(b.id));
+      results.sort((a, b) => order.indexOf(a.scenario) - order.indexOf(b.scenario));
       if (options.write) record(results);
     }
   }

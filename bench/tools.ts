@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { type Files, ROOT } from '../test/support/files.ts';
 import { byName, byPrincipal, type Topic, topicsIn } from './estate.ts';
 
@@ -27,7 +27,7 @@ const command = (folder: string, name: string) => [process.execPath, join(folder
 export const KPLAN = command(ROOT, 'kplan');
 export const KAPPLY = command(ROOT, 'kapply');
 
-export const yaml = (document: unknown) => stringify(document, { aliasDuplicateObjects: false });
+export const yaml = (document: unknown) => dump(document, { noRefs: true, lineWidth: -1, quoteStyle: 'double' });
 
 export const declare = (topics: Topic[]) => ({ topics: byName(topics, ({ name: _, ...settings }) => settings) });
 

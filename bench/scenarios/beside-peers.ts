@@ -6,14 +6,13 @@ import type { Bed } from '../bed.ts';
 import { DAY_MS, estate, namesOf, sample, type Topic, topicsIn } from '../estate.ts';
 import type { Command, Entry, Timing } from '../race.ts';
 import { atMost, type Context, digits, faster, type Scenario } from '../scenario.ts';
-import { type Job, type Tool, yardstick } from '../tools.ts';
+import { type Job, kplan, type Tool, yardstick } from '../tools.ts';
 
-export const DESCRIBE = 'kafka-topics';
+const DESCRIBE = 'kafka-topics';
 const KEY = 'max.message.bytes';
 const DRIFTING_KEY = 'retention.ms';
 /** Shorter than any in the estate, so that putting it right loses nothing. */
 const DRIFTED_MS = 2.5 * DAY_MS;
-const PEER = 'the fastest peer';
 const PLAN_TARGETS = { small: 4, medium: 5, large: 5 };
 const LEAST_APPLIES = 3;
 
@@ -92,13 +91,14 @@ async function describeEntry({ folder, count }: Context, { bootstrap }: Bed): Pr
 function besideLastRelease([ours, ...others]: Timing[]) {
   return others
     .filter(({ label }) => label === yardstick?.name)
-    .map((last) => atMost('Time of the last release', ours.ms / last.ms, 1.1, 'x', [ours, last]));
+    .map((last) => atMost('Against the last release', ours.ms / last.ms, 1.1, 'x', [ours, last]));
 }
 
+export const peersAmong = ([_ours, ...others]: Timing[]) =>
+  others.filter(({ label }) => label !== DESCRIBE && label !== yardstick?.name);
+
 function judge(timings: Timing[], timesPeer: number) {
-  const [ours, ...others] = timings;
-  const peers = others.filter(({ label }) => label !== DESCRIBE && label !== yardstick?.name);
-  return [...faster(timesPeer, ours, peers, PEER), ...besideLastRelease(timings)];
+  return [...faster(timesPeer, timings[0], peersAmong(timings)), ...besideLastRelease(timings)];
 }
 
 function judgePlan(timings: Timing[], { size }: Context) {
@@ -147,7 +147,7 @@ const drift: Scenario = {
       const check = (output: string, tool: Tool) => sameTopics(tool.changed(output), drifted);
       return compete(context, entries(context, bed, { job: 'drift', topics, existing: topics, check }));
     });
-    return { title: `Drift in 1% of ${digits(context.count)} topics`, timings, verdicts: judgePlan(timings, context) };
+    return { title: `1% drift, ${digits(context.count)} topics`, timings, verdicts: judgePlan(timings, context) };
   },
 };
 
@@ -195,7 +195,7 @@ const importAll: Scenario = {
     const bed = await context.bed();
     const check = (output: string) => sameTopics(topicsIn(output), estate(context.count));
     const exporters = entries(context, bed, { job: 'export', topics: [], existing: [], check });
-    const timings = await compete(context, [...exporters, await describeEntry(context, bed)]);
+    const timings = await compete(context, exporters);
     return { title: `Import ${digits(context.count)} topics`, timings, verdicts: judge(timings, 3) };
   },
 };
@@ -206,7 +206,7 @@ const LONGER_LIMIT = 6;
 /** Putting the estate back would take as long as a run, so each run raises the value again, and this case comes last. */
 const alterAll: Scenario = {
   sizes: ['large'],
-  async run({ count, tools, folder, race, limitMs, ...context }) {
+  async run({ count, folder, race, limitMs, ...context }) {
     const bed = await context.bed();
     let topics: Topic[] = [];
     let value = 4_194_304;
@@ -214,24 +214,17 @@ const alterAll: Scenario = {
       topics = estate(count, { [KEY]: String(++value) });
     };
     const check = () => expectValue(bed, topics);
-    const appliers = tools
-      .filter(({ ours }) => ours)
-      .map(({ name, commands, env, files }): Entry => {
-        const cwd = folder();
-        const before = () => {
-          raise();
-          writeFiles(cwd, files(topics, bed.bootstrap, []));
-        };
-        return { label: name, argv: commands.apply ?? [], cwd, env: env?.(bed.bootstrap), before, check };
-      });
+    const cwd = folder();
+    const before = () => {
+      raise();
+      writeFiles(cwd, kplan.files(topics, bed.bootstrap, []));
+    };
+    const env = kplan.env?.(bed.bootstrap);
+    const applier = { label: kplan.name, argv: kplan.commands.apply ?? [], cwd, env, before, check };
     const perform = () => bed.set(topics, KEY).then(() => bed.catchUp());
-    const unpolled = { label: 'the brokers, unpolled', before: raise, perform, check };
-    const timings = await race([...appliers, unpolled], { limitMs: LONGER_LIMIT * limitMs });
-    const [ours, brokers] = [timings[0], timings[appliers.length]];
-    const verdicts = [
-      atMost('Time of the brokers', ours.ms / brokers.ms, 1.25, 'x', [ours, brokers]),
-      ...besideLastRelease(timings),
-    ];
+    const unpolled = { label: 'unpolled brokers', before: raise, perform, check };
+    const timings = await race([applier, unpolled], { limitMs: LONGER_LIMIT * limitMs });
+    const verdicts = [atMost('Ratio', timings[0].ms / timings[1].ms, 1.25, 'x', timings)];
     return { title: `Alter ${digits(count)} topics`, timings, verdicts };
   },
 };

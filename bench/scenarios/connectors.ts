@@ -69,9 +69,9 @@ const connectors: Scenario = {
       const timings = await race([kplanEntry('kplan', folder({ 'kafka.yaml': yaml(file) }), []), ...peers]);
       const [ours, ...others] = timings;
       return {
-        title: `Plan ${names.length} connectors, with no changes`,
+        title: `Plan ${names.length} connectors`,
         timings,
-        verdicts: faster(4, ours, others, 'Jikkou'),
+        verdicts: faster(4, ours, others),
       };
     } finally {
       await worker.stop();

@@ -6,7 +6,7 @@ import { DAY_MS, MemoryStore, record, retentionApply } from '../../test/support/
 import { reach } from '../../test/support/lock.ts';
 import { chunks } from '../estate.ts';
 import { atMost, digits, kplanEntry, prints, type Scenario } from '../scenario.ts';
-import { KPLAN, yaml } from '../tools.ts';
+import { KAPPLY, yaml } from '../tools.ts';
 
 const TEAMS = 30;
 const SPAN_MS = 730 * DAY_MS;
@@ -57,7 +57,7 @@ const journal: Scenario = {
       }
       const files = { clusters: { bench: { bootstrap, journal: topic } }, topics: { [`own-${applies}`]: {} } };
       const cwd = folder({ 'kafka.yaml': yaml(files) });
-      await run(KPLAN[0], [KPLAN[1].replace(/kplan\.js$/, 'kapply.js'), '--auto-approve', join(cwd, 'kafka.yaml')]);
+      await run(KAPPLY[0], [KAPPLY[1], '--auto-approve', join(cwd, 'kafka.yaml')]);
       entries.push(
         kplanEntry(`--keep-drift, ${digits(applies)} applies`, cwd, ['--keep-drift']),
         kplanEntry(`log, ${digits(applies)} applies`, cwd, ['log', '--since=7d'], { check: prints(/topic own-/) }),

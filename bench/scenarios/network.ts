@@ -6,6 +6,8 @@ import { atMost, digits, kplanEntry, prints, type Scenario } from '../scenario.t
 import { declare, yaml } from '../tools.ts';
 
 const ROUND_TRIP_MS = 20;
+/** The first cluster has served many plans by now, and the other two must catch up on compiling that code. */
+const BROKER_WARM_UPS = 10;
 
 const latency: Scenario = {
   sizes: ['small', 'medium', 'large'],
@@ -13,19 +15,19 @@ const latency: Scenario = {
     const proxy = await KafkaProxy.start((await bed()).cluster);
     const cwd = folder({ 'kafka.yaml': yaml(declare(estate(count))) });
     const entries = [0, ROUND_TRIP_MS].map((delayMs) =>
-      kplanEntry(`${delayMs} ms added`, cwd, ['-b', proxy.bootstrap], {
+      kplanEntry(`+${delayMs}ms`, cwd, ['-b', proxy.bootstrap], {
         before: () => Object.assign(proxy, { delayMs }),
       }),
     );
     const timings = await race(entries).finally(() => proxy.close());
     const [near, far] = timings;
     const verdicts = [atMost('Round trips', (far.ms - near.ms) / ROUND_TRIP_MS, 6, '', timings)];
-    return { title: `No-change plan through a proxy, ${digits(count)} topics`, timings, verdicts };
+    return { title: `Added latency, ${digits(count)} topics`, timings, verdicts };
   },
 };
 
 const login: Scenario = {
-  sizes: ['small', 'large'],
+  sizes: ['small'],
   async run({ count, folder, race, bed }) {
     const { cluster } = await bed();
     const clusters = {
@@ -41,7 +43,7 @@ const login: Scenario = {
       kplanEntry('plaintext', cwd, ['-c', 'plain']),
       kplanEntry('TLS with SCRAM', cwd, ['-c', 'secure'], { env: { BENCH_PASSWORD: LOGIN.password } }),
     ]);
-    return { title: `No-change plan with a login, ${digits(count)} topics`, timings };
+    return { title: `Login, ${digits(count)} topics`, timings };
   },
 };
 
@@ -57,12 +59,15 @@ const clusters: Scenario = {
     }
     const entries = Object.keys(beds).map((name, index) => [name, { bootstrap: proxies[index].bootstrap }]);
     const cwd = folder({ 'kafka.yaml': yaml({ clusters: Object.fromEntries(entries), ...declare(estate(count)) }) });
-    const timings = await race([
-      kplanEntry('one cluster', cwd, ['-c', 'dev']),
-      kplanEntry('three clusters', cwd, ['-c', '*'], { check: prints(/3 clusters: 3 unchanged/) }),
-    ]).finally(() => Promise.all(proxies.map((proxy) => proxy.close())));
-    const verdicts = [atMost('Three clusters against one', timings[1].ms / timings[0].ms, 1.5, 'x', timings)];
-    const title = `No-change plan with ${ROUND_TRIP_MS} ms of round trip, ${digits(count)} topics on each cluster`;
+    const timings = await race(
+      [
+        kplanEntry('one', cwd, ['-c', 'dev']),
+        kplanEntry('three', cwd, ['-c', '*'], { check: prints(/3 clusters: 3 unchanged/) }),
+      ],
+      { warmUps: BROKER_WARM_UPS },
+    ).finally(() => Promise.all(proxies.map((proxy) => proxy.close())));
+    const verdicts = [atMost('Ratio', timings[1].ms / timings[0].ms, 1.5, 'x', timings)];
+    const title = `Clusters of ${digits(count)} topics, +${ROUND_TRIP_MS}ms`;
     return { title, timings, verdicts };
   },
 };

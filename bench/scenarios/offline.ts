@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { chunks, estate, sample, type Topic, topicsIn } from '../estate.ts';
 import { gitopsState } from '../peers.ts';
-import { atMost, digits, kplanEntry, prints, type Scenario } from '../scenario.ts';
+import { atMost, digits, kplanEntry, prints, type Scenario, shown } from '../scenario.ts';
 import { declare, kplan, yaml } from '../tools.ts';
 
 export const VALID = prints(/valid/i);
@@ -35,12 +35,13 @@ const scaling: Scenario = {
     const verdicts = ['validate', 'diff'].flatMap((command, index) => {
       const [few, many] = [timings[index], timings[index + 2]];
       return [
-        atMost(`Time of ${command}`, many.ms / few.ms, 12, 'x', [few, many]),
-        atMost(`Memory of ${command}`, Number(many.megabytes) / Number(few.megabytes), 12, 'x', [few, many]),
+        atMost(`Growth of ${command}`, many.ms / few.ms, 12, 'x', [few, many]),
+        atMost(`Memory growth of ${command}`, Number(many.megabytes) / Number(few.megabytes), 12, 'x', [few, many]),
       ];
     });
-    verdicts.push(atMost('Memory of the larger validate', Number(timings[2].megabytes), 400, ' MB', [timings[2]]));
-    return { title: `From ${digits(count)} to ${digits(count * 10)} topics`, timings, verdicts };
+    verdicts.unshift(atMost('Memory of validate', Number(timings[2].megabytes), 400, ' MB', [timings[2]]));
+    const brief = `validate ${shown(timings[2])}; diff ${shown(timings[3])}`;
+    return { title: `${digits(count * 10)} topics`, timings, brief, verdicts };
   },
 };
 
@@ -57,8 +58,7 @@ const convert: Scenario = {
       }),
     );
     const cwd = folder({ 'Strimzi.yaml': strimzi.join('---\n'), 'kafka-gitops.yaml': gitopsState(topics) });
-    const from = (tool: string) =>
-      kplanEntry(`from ${tool}`, cwd, ['convert', `${tool}.yaml`], { check: lists(count) });
+    const from = (tool: string) => kplanEntry(tool, cwd, ['convert', `${tool}.yaml`], { check: lists(count) });
     return { title: `Convert ${digits(count)} topics`, timings: await race([from('Strimzi'), from('kafka-gitops')]) };
   },
 };
@@ -81,12 +81,9 @@ const fences: Scenario = {
       kplanEntry(label, folder({ ...Object.fromEntries(files), 'kafka/policy.yaml': yaml({ policy }) }), ['validate'], {
         check: VALID,
       });
-    const timings = await race([
-      entry('without fences', {}),
-      entry('with fences', { teams: Object.fromEntries(teams) }),
-    ]);
-    const verdicts = [atMost('Time with fences', timings[1].ms / timings[0].ms, 1.2, 'x', timings)];
-    return { title: `Validate ${digits(count)} topics in ${TEAMS} teams`, timings, verdicts };
+    const timings = await race([entry('unfenced', {}), entry('fenced', { teams: Object.fromEntries(teams) })]);
+    const verdicts = [atMost('Ratio', timings[1].ms / timings[0].ms, 1.2, 'x', timings)];
+    return { title: `Validate ${digits(count)} topics, ${TEAMS} teams`, timings, verdicts };
   },
 };
 

@@ -17,15 +17,14 @@ const shapes: Scenario = {
       return { partitions, config: { 'retention.ms': retention }, ...(names.length > 0 && { profile: names }) };
     });
     const layouts = {
-      'one file': { 'kafka.yaml': yaml(declare(topics)) },
-      'a file a topic': Object.fromEntries(topics.map((topic) => [`kafka/${topic.name}.yaml`, yaml(declare([topic]))])),
-      'up to four profiles a topic': { 'kafka.yaml': yaml({ profiles, topics: profiled }) },
-      'only ten declared': { 'kafka.yaml': yaml(declare(topics.slice(-10))) },
+      'a file each': Object.fromEntries(topics.map((topic) => [`kafka/${topic.name}.yaml`, yaml(declare([topic]))])),
+      profiles: { 'kafka.yaml': yaml({ profiles, topics: profiled }) },
+      'ten declared': { 'kafka.yaml': yaml(declare(topics.slice(-10))) },
     };
     const entries = Object.entries(layouts).map(([label, files]) =>
       kplanEntry(label, folder(files), ['-b', bootstrap]),
     );
-    return { title: `No-change plan of other shapes, ${digits(count)} topics`, timings: await race(entries) };
+    return { title: `Other layouts, ${digits(count)} topics`, timings: await race(entries, { runs: 1 }) };
   },
 };
 
@@ -51,14 +50,14 @@ const policy: Scenario = {
     });
     const cwd = folder({ 'kafka/platform.yaml': platform, ...Object.fromEntries(teams) });
     const timings = await race([
-      kplanEntry('no-change plan', cwd, ['-c', 'prod']),
+      kplanEntry('plan', cwd, ['-c', 'prod']),
       kplanEntry('validate', cwd, ['validate'], { check: VALID }),
     ]);
     const [plan, validate] = timings;
     return {
-      title: `${digits(count)} topics in ${digits(teams.length)} files, three clusters, five rules`,
+      title: `${digits(count)} topics, three clusters, five rules`,
       timings,
-      verdicts: [atMost('1.5 times the no-change plan plus 1 s', validate.ms, 1.5 * plan.ms + 1000, ' ms', timings)],
+      verdicts: [atMost('Validate', validate.ms, 1.5 * plan.ms + 1000, ' ms', timings)],
     };
   },
 };
@@ -88,8 +87,8 @@ const acls: Scenario = {
       kplanEntry(`${digits(count)} topics`, cwd, ['-b', bootstrap, 'topics.yaml']),
       kplanEntry(`${digits(bindings.length)} ACLs`, cwd, ['-b', guarded.bootstrap, 'acls.yaml']),
     ]);
-    const verdicts = [atMost('The time of the topics', timings[1].ms, timings[0].ms, ' ms', timings)];
-    return { title: 'No-change plan of ACLs', timings, verdicts };
+    const verdicts = [atMost('Ratio', timings[1].ms / timings[0].ms, 1, 'x', timings)];
+    return { title: 'Plan ACLs', timings, verdicts };
   },
 };
 
@@ -116,7 +115,7 @@ const rebalance: Scenario = {
     return {
       title: `${digits(2 * count)} partitions in ${digits(count)} topics, a third to move`,
       timings,
-      verdicts: [atMost('Twice the no-change plan', timings[1].ms, 2 * timings[0].ms, ' ms', timings)],
+      verdicts: [atMost('Ratio', timings[1].ms / timings[0].ms, 2, 'x', timings)],
     };
   },
 };

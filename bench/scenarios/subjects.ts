@@ -3,7 +3,7 @@ import { run } from '../../src/sandbox/java.ts';
 import { startService } from '../../src/sandbox/start.ts';
 import type { Entry } from '../race.ts';
 import { digits, faster, kplanEntry, type Scenario } from '../scenario.ts';
-import { KPLAN, yaml } from '../tools.ts';
+import { KAPPLY, yaml } from '../tools.ts';
 
 function schemaOf(index: number) {
   const fields = Array.from({ length: 10 }, (_, field) => ({ name: `field${field}`, type: 'string', default: '' }));
@@ -41,7 +41,7 @@ const subjects: Scenario = {
         }),
         contexts: JSON.stringify({ currentContext: 'bench', bench: { configFile: null, configProps: {} } }),
       });
-      await run(KPLAN[0], [KPLAN[1].replace(/kplan\.js$/, 'kapply.js'), '--auto-approve', `${cwd}/kafka.yaml`]);
+      await run(KAPPLY[0], [KAPPLY[1], '--auto-approve', `${cwd}/kafka.yaml`]);
       const jikkou: Entry = {
         label: 'Jikkou',
         cwd,
@@ -56,8 +56,8 @@ const subjects: Scenario = {
       };
       const peers = tools.some(({ name }) => name === jikkou.label) ? [jikkou] : [];
       const timings = await race([kplanEntry(tools[0].name, cwd, []), ...peers]);
-      const title = `No-change plan of ${digits(count)} subjects`;
-      return { title, timings, verdicts: faster(4, timings[0], timings.slice(1), 'Jikkou') };
+      const title = `Plan ${digits(count)} subjects`;
+      return { title, timings, verdicts: faster(4, timings[0], timings.slice(1)) };
     } finally {
       await sandbox?.stop();
     }

@@ -1,7 +1,6 @@
 // Files that are wide in one dimension each, at a usual size and at ten times that. Nothing here needs a cluster.
-import { execFileSync } from 'node:child_process';
-import { CLEAN_ENV, type Files, writeFiles } from '../../test/support/files.ts';
-import { atMost, digits, kplanEntry, prints, type Scenario } from '../scenario.ts';
+import { type Files, writeFiles } from '../../test/support/files.ts';
+import { atMost, commit, digits, kplanEntry, prints, range, type Scenario } from '../scenario.ts';
 import { yaml } from '../tools.ts';
 
 const UNTIL = new Date(Date.now() + 5 * 86_400_000).toISOString().slice(0, 10);
@@ -69,7 +68,7 @@ const WIDTHS: Record<string, (count: number) => Files> = {
     'kafka/event.avsc': SCHEMA,
   }),
   // Each cluster resolves all the files, so these are fewer, with few topics.
-  'a tenth as many clusters': (count) =>
+  clusters: (count) =>
     file({
       clusters: map(count / 10, (unit, index) => [unit, { ...CLUSTERS.prod, after: index ? [`u${index - 1}`] : [] }]),
       topics: topics(20, () => ({ only: ['u*'], overrides: { 'u1*': { partitions: 2 } } })),
@@ -77,19 +76,19 @@ const WIDTHS: Record<string, (count: number) => Files> = {
 };
 
 /** A plan in which each topic loses records by another cut, so that each needs an entry of its own. */
-const blockedPlan = (count: number) => ({
+export const blockedPlan = (names: string[], address: string) => ({
   formatVersion: 1,
   command: 'plan',
-  cluster: { name: 'prod', id: 'MkU3OEVBNTcwNTJENDM2Qk', address: CLUSTERS.prod.bootstrap },
+  cluster: { name: 'prod', id: 'MkU3OEVBNTcwNTJENDM2Qk', address },
   summary: { add: 0, change: 0, destroy: 0 },
   changes: [],
-  findings: list(count, (unit, index) => ({
+  findings: names.map((resource, index) => ({
     code: 'data-loss',
     level: 'blocked',
     kind: 'topic',
-    resource: `${unit}.events`,
+    resource,
     message: 'Records would be deleted',
-    token: `data-loss:${unit}.events:retention.ms=${index + 31}d..7d@prod/${UNTIL}`,
+    token: `data-loss:${resource}:retention.ms=${index + 31}d..7d@prod/${UNTIL}`,
   })),
 });
 
@@ -106,30 +105,16 @@ const jobsOf = (count: number): Record<string, Job> => ({
     Object.entries(WIDTHS).map(([name, files]) => [name, { files: files(count), args: ['validate'], says: /valid/i }]),
   ),
   allow: {
-    files: { ...WIDTHS.consents(count), 'plan.json': JSON.stringify(blockedPlan(count)) },
+    files: {
+      ...WIDTHS.consents(count),
+      'plan.json': JSON.stringify(blockedPlan(Object.keys(topics(count)), CLUSTERS.prod.bootstrap)),
+    },
     args: ['allow', '--plan', 'plan.json', '--reason', 'Agreed'],
     says: new RegExp(`Added ${digits(count)} consents`),
   },
   retire: { base: principals(count), files: file({}), args: ['retire', '--base', 'HEAD'], says: /u9\.events/ },
   catalog: { files: principals(count), args: ['catalog', '--offline', '--out', 'pages'], says: /pages/ },
 });
-
-function commit(cwd: string) {
-  const git = (...args: string[]) => execFileSync('git', args, { cwd, env: CLEAN_ENV });
-  git('init', '--quiet');
-  git('add', '.');
-  git(
-    '-c',
-    'user.name=Bench',
-    '-c',
-    'user.email=bench@example.com',
-    'commit',
-    '--quiet',
-    '--no-gpg-sign',
-    '-m',
-    'Base',
-  );
-}
 
 const widths: Scenario = {
   sizes: ['medium'],
@@ -148,11 +133,14 @@ const widths: Scenario = {
       }),
     );
     const timings = await race(entries, { runs: 1 });
-    const verdicts = names.map((name, index) => {
-      const [few, many] = timings.slice(2 * index);
-      return atMost(`Growth with ${name}`, many.ms / few.ms, 12, 'x', [few, many]);
-    });
-    return { title: `Wide files, from ${digits(sizes[0])} to ${digits(sizes[1])}`, timings, verdicts };
+    const verdicts = names
+      .map((name, index) => ({ name, few: timings[2 * index], many: timings[2 * index + 1] }))
+      .sort((a, b) => b.many.ms / b.few.ms - a.many.ms / a.few.ms)
+      .map(({ name, few, many }, rank) =>
+        atMost(`${rank ? 'Growth' : 'Worst growth'}, ${name},`, many.ms / few.ms, 12, 'x', [few, many]),
+      );
+    const title = `${names.length} wide files, ${digits(sizes[0])} to ${digits(sizes[1])}`;
+    return { title, timings, brief: range(timings), verdicts };
   },
 };
 
