@@ -158,6 +158,23 @@ describe('any edits to a file in any style', () => {
     }));
 });
 
+it('edits among many entries that stay, whatever those hold', () => {
+  const values = [
+    ' |\n    text',
+    '',
+    '\n    a: 1\n    b: 2 # two\n    c: 3',
+    ' [1,\n    2]\n# margin',
+    ' |',
+    '\n  - x',
+  ];
+  const entries = Array.from({ length: 30 }, (_, at) => `  t${at}:${values[at % values.length]}\n`);
+  const result = edited(`topics:\n${entries.join('')}`, (editor, at) => {
+    for (const name of ['t0', 't29']) editor.remove(at('topics', name));
+    editor.set(at('topics', 't14', 'b'), 5);
+  });
+  expect(result).toBe(`topics:\n${entries.with(14, entries[14].replace('b: 2', 'b: 5')).slice(1, -1).join('')}`);
+});
+
 describe('the hunks of a patch', () => {
   const headers = (before: string, after: string) => structuredPatch('a', 'b', before, after, '', '', { context: 3 });
 

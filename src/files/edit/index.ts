@@ -1,6 +1,6 @@
 // Edits users' YAML files in place, and changes no other byte. Import it only when needed: it loads the `yaml` package.
 
-import { groupBy, listAt, valueAt } from '../../core/group-by.ts';
+import { groupBy, listAt, mapAt, valueAt } from '../../core/group-by.ts';
 import type { Origin } from '../../core/source.ts';
 import { entriesOf, type YamlFile, type YamlNode } from '../nodes.ts';
 import { type Value, writeInline } from '../write-yaml.ts';
@@ -84,11 +84,9 @@ export class Editor {
 
   /** The new text of each file that has edits. */
   results(): Map<YamlFile, string> {
-    const trees = new Map<YamlFile, SyntaxTree>();
-    for (const [{ file, root }, edit] of this.edits) {
-      valueAt(trees, file, () => new SyntaxTree(file)).editDocument(root, edit);
-    }
-    return new Map([...trees].map(([file, tree]) => [file, tree.toString()]));
+    const byFile = new Map<YamlFile, Map<YamlNode | undefined, Edit>>();
+    for (const [{ file, root }, edit] of this.edits) mapAt(byFile, file).set(root, edit);
+    return new Map(Array.from(byFile, ([file, edits]) => [file, new SyntaxTree(file, edits).toString()]));
   }
 
   private editAt({ document, path }: YamlLocation): Edit {

@@ -3,6 +3,7 @@ import { countLeading } from '../../core/bisect.ts';
 import { fail } from '../../core/finding.ts';
 import { child, entriesOf, type YamlFile, type YamlNode } from '../nodes.ts';
 import { blockLines, Edit, editedCopy, flowMembers, flowText, isBlock, MERGE_KEY } from './edit.ts';
+import { skipUnedited } from './skip-unedited.ts';
 
 type Collection = CST.BlockMap | CST.BlockSequence | CST.FlowCollection;
 type Part = CST.Token | CST.CollectionItem | null | undefined;
@@ -45,14 +46,16 @@ export class SyntaxTree {
   private readonly padding: string;
   private added = '';
 
-  constructor(file: YamlFile) {
+  /** The edits are by the root of their document. One without a root adds a document. */
+  constructor(file: YamlFile, edits: ReadonlyMap<YamlNode | undefined, Edit>) {
     this.file = file;
     this.eol = /\r\n|\r|\n/.exec(file.text)?.[0] ?? '\n';
     this.step = /^( +)[^\s#-]/m.exec(file.text)?.[1] ?? '  ';
     this.padding = /[^\r\n]$/.test(file.text) ? this.eol : '';
     const text = file.text + this.padding;
     // The parser does not take a lone CR for a line break, though YAML does.
-    const stream = [...new Parser().parse(text.replace(/\r(?!\n)/g, '\n'))];
+    const parsed = skipUnedited(text.replace(/\r(?!\n)/g, '\n'), file.documents, edits);
+    const stream = [...new Parser().parse(parsed)];
     this.documents = stream.filter((token) => token.type === 'document');
     this.tokens = addLeaves([], stream);
     let offset = 0;
@@ -62,10 +65,10 @@ export class SyntaxTree {
       this.texts.push(text.slice(offset, offset + token.source.length));
       offset += token.source.length;
     }
+    for (const [root, edit] of edits) this.editDocument(root, edit);
   }
 
-  /** Without a root, it adds a document. */
-  editDocument(root: YamlNode | undefined, edit: Edit): void {
+  private editDocument(root: YamlNode | undefined, edit: Edit): void {
     const token =
       root && this.documents[countLeading(this.documents, ({ offset }) => offset <= root.offset) - 1]?.value;
     if (!root) this.added = this.lines('', ['---', ...blockLines(edit, this.step)]);
