@@ -10,8 +10,13 @@ import { KINDS } from '../resources/index.ts';
 import { planOptions } from './run.ts';
 
 /** What a plan of these files would only count, unless the audit has found it too. */
-async function foldedByPlans(reader: ClusterReader, desired: Desired, found: readonly Finding[]): Promise<Finding[]> {
-  const { plan } = await planCluster(KINDS, reader, desired, planOptions({}, false, desired));
+async function foldedByPlans(
+  reader: ClusterReader,
+  desired: Desired,
+  alreadyRead: State,
+  found: readonly Finding[],
+): Promise<Finding[]> {
+  const { plan } = await planCluster(KINDS, reader, desired, { ...planOptions({}, false, desired), alreadyRead });
   const known = new Set(found.map(findingIdentity));
   return plan.findings.flatMap(({ standing, ...finding }) =>
     standing && !known.has(findingIdentity(finding)) ? finding : [],
@@ -29,7 +34,7 @@ export async function audit(reader: ClusterReader, desired?: Desired): Promise<P
     ...(desired ? auditPolicy(desired, state) : []),
     ...audits.flatMap(({ risks = [] }) => risks),
   ];
-  const findings = [...own, ...(desired ? await foldedByPlans(reader, desired, own) : [])].map((finding) => {
+  const findings = [...own, ...(desired ? await foldedByPlans(reader, desired, read, own) : [])].map((finding) => {
     const { kind, resource = '', source } = finding;
     const origin = desired && kind && !source ? KINDS.of({ kind }).auditing.originOf?.(resource, desired) : undefined;
     return { ...finding, ...sourceOf(origin) };

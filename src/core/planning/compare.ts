@@ -19,6 +19,8 @@ export interface CompareOptions extends DiffOptions {
   readonly baseHasErrors?: boolean;
   readonly keepDrift?: boolean;
   readonly takeLock?: TakeLock;
+  /** What has just been read, and need not be read again. An apply has none. */
+  readonly alreadyRead?: State;
 }
 
 export interface Comparison extends Diff {
@@ -126,7 +128,7 @@ export async function compare(
   options: CompareOptions,
 ): Promise<Comparison> {
   const { base, targets, keepDrift } = options;
-  const found = await readAndDiff(kinds, reader, desired, options);
+  const found = await readAndDiff(kinds, reader, desired, options, options.alreadyRead);
   const { state } = found;
   const older =
     base && (found.changes.length > 0 ? (await readAndDiff(kinds, reader, base, PLAIN_DIFF, state)).changes : []);

@@ -17,6 +17,7 @@ export interface ConfigProblem {
 export type Parsed = { readonly value: string } | ConfigProblem;
 
 const INTEGER_BITS = { short: 16, int: 32, long: 64 } as const;
+const PLAIN_NUMBER = /^[1-9]\d*$/;
 const BYTE_KEY = /\.bytes$|\.bytes\.per\.second$|\.buffer\.size$|\.throttled\.rate$|_byte_rate$/;
 const QUANTITIES = {
   time: {
@@ -162,6 +163,8 @@ const respellUntyped = rememberingByKey(respell);
 
 /** A live value in the spelling that `parseValue` gives. One that kplan cannot parse stays as it is. */
 export function canonicalValue(key: string, text: string, type?: ConfigType): string {
+  // Most values are such numbers, and many of them occur only once.
+  if (PLAIN_NUMBER.test(text) && (definitionOf(key)?.type ?? type) !== 'double') return text;
   return type ? respell(key, text, type) : respellUntyped(key, text);
 }
 

@@ -6,7 +6,7 @@ import { EVERY_ACTION } from '../../core/change-form.ts';
 import type { Desired } from '../../core/desired.ts';
 import { fieldAt } from '../../core/fields.ts';
 import { countIfAny, partOfEach } from '../../core/inventory.ts';
-import type { Kind, ParseContext, PartOf } from '../../core/kind.ts';
+import { type Kind, type ParseContext, type PartOf, PLAIN_DIFF } from '../../core/kind.ts';
 import { isUnread, type Known, known } from '../../core/known.ts';
 import type { Change } from '../../core/plan.ts';
 import type { Origin } from '../../core/source.ts';
@@ -190,7 +190,8 @@ export const connectorKind: Kind<'connector'> = {
   },
   adopting: { edit: (adoption, changes) => code().adoptConnectors(adoption, changes) },
   auditing: {
-    needs: (desired) => ({ connectors: true, ...declaredSecrets(desired) }),
+    // Connect is read only once, and the audit goes on to plan the files.
+    needs: (desired) => ({ ...(desired && loaded?.needs(desired, PLAIN_DIFF)), topics: [], connectors: true }),
     judge: (state, desired) => loaded?.auditConnectors(state, desired) ?? {},
     originOf: (name, { connectors }) => connectors.get(name)?.origin,
   },

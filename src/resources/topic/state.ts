@@ -34,7 +34,9 @@ export function* existingTopics(state: State): Generator<TopicState> {
 
 /** The brokers that hold a replica of the topic. */
 export function hostsOf({ partitions }: Pick<TopicState, 'partitions'>): number[] {
-  return [...new Set(partitions.flatMap(({ replicas }) => replicas))];
+  const hosts = new Set<number>();
+  for (const { replicas } of partitions) for (const id of replicas) hosts.add(id);
+  return [...hosts];
 }
 
 export interface Reassignment {
