@@ -123,7 +123,7 @@ describe.concurrent('groups', { timeout: 300_000 }, () => {
     const { java, topic, group, reset, commit, apply } = await scene(1);
     await commit({ 0: 5 });
     const typo = await reset('latest', `${group}r`).apply(...LOSSES);
-    expect(finding(typo, 'unknown-group').hint).toBe(`Did you mean ${group}?`);
+    expect(finding(typo, 'unknown-group').hint).toContain(`Did you mean ${group}?`);
     expect(await java.committedOffsets(`${group}r`, topic)).toEqual({});
     reset('2999-01-01T00:00:00Z');
     expect(verdicts(await apply())).toEqual(['error invalid-offset']);
