@@ -1,6 +1,7 @@
 import type { Inventory, InventoryCluster } from '../core/inventory.ts';
 import type { Metadata } from '../core/ownership.ts';
-import { connectorNameProblem, HIDDEN, isLiteralSecret, variableFor } from '../resources/connector/index.ts';
+import { SENSITIVE } from '../resources/config/index.ts';
+import { connectorNameProblem, isLiteralSecret, variableFor } from '../resources/connector/index.ts';
 import type { InputField } from './field.ts';
 import type { ConvertReport } from './report.ts';
 import type { Target } from './target.ts';
@@ -21,7 +22,7 @@ function connectorConfig(spec: InputField, report: ConvertReport): Map<string, s
     const value = field.node?.kind === 'list' ? field.texts().join(',') : field.text();
     if (value === undefined || key === 'name') continue;
     const isSecret = isLiteralSecret(key, value);
-    config.set(key, isSecret ? HIDDEN : value);
+    config.set(key, isSecret ? SENSITIVE : value);
     if (isSecret) {
       const hint = 'Set the variable that it names under `secrets` before kapply has to send it';
       report.leftOut(field.origin, `The value of ${key} is a secret, so it became a reference to a variable`, hint);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { fullName, LEVELS, subjectNameProblem } from '../resources/subject/index.ts';
+import { COMPATIBILITY_LEVELS, fullName, subjectNameProblem } from '../resources/subject/index.ts';
 import type { Conversion } from './conversion.ts';
 import type { InputField } from './field.ts';
 
@@ -38,7 +38,7 @@ export function readSubject(field: InputField, spec: InputField, deleted: boolea
       type: spec.get('schemaType').oneOf(['avro', 'json', 'protobuf'], 'avro'),
       text: schemaText(spec.get('schema'), conversion),
     },
-    compatibility: level.present ? level.oneOf(LEVELS) : undefined,
+    compatibility: level.present ? level.oneOf(COMPATIBILITY_LEVELS) : undefined,
     references: new Map(references),
   });
 }

@@ -70,6 +70,15 @@ export function safeguardOf(
   return { name: typeof written === 'string' ? written : SAFEGUARD_NAMES[which], required: written === true };
 }
 
+/** Whether this run looks for resources that this key of `manage` claims, and that no file declares. */
+export function seeksUndeclared(
+  { manage }: Pick<Desired, 'manage'>,
+  part: keyof Scopes,
+  options?: { listUndeclared: boolean },
+): boolean {
+  return manage[part] !== undefined && (manage.prune || options?.listUndeclared === true);
+}
+
 /** Whether `manage` claims this name. */
 export function inScope(manage: Manage, part: keyof Scopes, name: string): boolean {
   return manage[part]?.matches(name) === true && manage.except?.matches(name) !== true;

@@ -82,3 +82,8 @@ export function partOfEach(
 export function countIfAny(sizes: readonly number[], noun: string): string | undefined {
   return sum(sizes) > 0 ? count(sum(sizes), noun) : undefined;
 }
+
+/** The `tally` of a kind whose part of an inventory has one entry for each resource. */
+export function tallyOf(noun: string, sizeOf: (inventory: Inventory) => number): Importing<unknown>['tally'] {
+  return (inventories) => countIfAny(inventories.map(sizeOf), noun);
+}

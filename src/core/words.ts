@@ -18,6 +18,18 @@ export function byText(left: string, right: string): number {
   return left < right ? -1 : left > right ? 1 : 0;
 }
 
+export function sortedByKey<Value>(entries: Iterable<readonly [string, Value]>): (readonly [string, Value])[] {
+  return [...entries].sort(([left], [right]) => byText(left, right));
+}
+
+const LINES_SHOWN = 8;
+
+/** A finding may have thousands of things to list, and only a few lines for them. */
+export function firstLines(lines: readonly string[]): string[] {
+  const hidden = lines.length - LINES_SHOWN;
+  return hidden > 1 ? [...lines.slice(0, LINES_SHOWN), `and ${digits(hidden)} more`] : [...lines];
+}
+
 export function sum(numbers: readonly number[]): number {
   return numbers.reduce((total, number) => total + number, 0);
 }

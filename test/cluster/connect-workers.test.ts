@@ -1,4 +1,6 @@
 // What no local worker does on demand: masks, rebalances, old releases, and two hundred connectors.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { httpServer, json } from '../support/http.ts';
 import { kapply, sharedCluster, uniqueName } from '../support/index.ts';
@@ -29,9 +31,9 @@ async function fakeWorker(
     };
     json(response, ...(answer?.(asked, text && JSON.parse(text)) ?? usual()));
   });
-  const declare = (sections: object, connect = {}) => {
-    const clusters = { dev: { bootstrap, connect: { main: { url: server.url }, ...connect } } };
-    return project(bootstrap, JSON.stringify({ clusters, ...sections }, null, 1));
+  const declare = (sections: object, connect = {}, safeguards?: object) => {
+    const clusters = { dev: { bootstrap, connect: { main: { url: server.url }, ...connect }, ...safeguards } };
+    return project(bootstrap, JSON.stringify({ clusters, ...sections }, null, 1), { guarded: Boolean(safeguards) });
   };
   return { ...server, declare };
 }
@@ -65,6 +67,24 @@ test('a masked value is no change, and is never sent back', async () => {
   expect((await worker.declare({ connectors: { db: entry() } }).plan()).json.changes).toEqual([]);
   await worker.declare({ connectors: { db: entry({ table: 'orders' }) } }).converge();
   expect(patches).toEqual([{ table: 'orders' }]);
+});
+
+test('the journal tells that a masked value was edited', async () => {
+  const configs: Record<string, object> = {};
+  const sent: unknown[] = [];
+  const worker = await fakeWorker(configs, (asked, body) => {
+    if (asked === 'POST /connectors') configs.db = { ...body.config, pin: '********' };
+    if (/^(PUT|PATCH) \/connectors\/db\/config/.test(asked)) sent.push(body.pin);
+    return undefined;
+  });
+  const own = uniqueName('masked-journal');
+  const entry = (pin: string) => ({ db: { ...SOURCE, config: { pin } } });
+  const files = worker.declare({ connectors: entry('${vault:old:pin}') }, {}, { lock: own, journal: own });
+  await files.converge();
+  files.declare(readFileSync(join(files.cwd, 'kafka.yaml'), 'utf8').replace('vault:old', 'vault:new'));
+  await files.plan('--out', 'plan.json');
+  await files.converge('--plan', 'plan.json');
+  expect(sent).toEqual(['${vault:new:pin}']);
 });
 
 test('a key that only the plugin calls a password is refused as a literal, and hidden when live', async () => {

@@ -110,7 +110,7 @@ describe.concurrent('connectors', { timeout: 400_000 }, () => {
 
     const deleting = declare({ [id]: { deleted: true } });
     expect(finding(await deleting.plan(), 'pipeline-stop').details).toEqual([
-      `${id}: a lag of 3 records; retention takes the oldest in 6 days at the earliest`,
+      `It has 3 records of topic ${id} left to deliver, and retention deletes the oldest in 6 days at the earliest`,
     ]);
     await deleting.converge('--allow', 'pipeline-stop');
     expect(await api.config(id)).toBeUndefined();
@@ -149,7 +149,7 @@ describe.concurrent('connectors', { timeout: 400_000 }, () => {
     expect(verdicts(both)).toEqual(['error rename']);
 
     await api.call('DELETE', `/connectors/${old}`);
-    expect(finding(await declare(renamed).plan(), 'replay').details).toEqual([`${id} holds 3 records`]);
+    expect(finding(await declare(renamed).plan(), 'replay').details).toEqual([`Topic ${id} holds 3 records`]);
     const unbegun = await declare({ [`${id}-third`]: { ...source, config: { topic: id }, renamedFrom: old } }).plan();
     expect(verdicts(unbegun)).toEqual(['blocked replay', 'warning rename']);
     const offsets = [{ partition: { filename: source.config.file }, offset: { position: 6 } }];

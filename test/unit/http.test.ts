@@ -16,7 +16,7 @@ import { httpProxy, httpServer, json } from '../support/http.ts';
 import { brief, declaration, declare } from './declare.ts';
 
 const NAMES: ReadRoute<string[]> = { method: 'GET', path: '/names', reply: shape.list(shape.text) };
-const CREATE: WriteRoute<unknown> = { method: 'POST', path: '/names', writes: 'once', reply: shape.anything };
+const CREATE: WriteRoute<unknown> = { method: 'POST', path: '/names', writes: 'idempotent', reply: shape.anything };
 const LOGIN = { username: 'ci', password: 'hunter"2' };
 const ca = issue({ CN: 'Test CA' });
 const identity = issue({ CN: 'server' }, ca, { hosts: ['127.0.0.1'] });
@@ -97,14 +97,11 @@ describe('logins', () => {
     expect(other.sockets).toEqual([]);
   });
 
-  test.each([LOGIN.password, btoa('ci:hunter"2'), 'hunter\\"2', 'in-the-body'])(
-    'an echo of %s is withheld',
-    async (echo) => {
-      const { url } = await httpServer((_, response) => json(response, 400, { message: `bad ${echo}` }));
-      const answer = await client(url, LOGIN).call(NAMES, { secrets: ['in-the-body'] });
-      expect(answer).toMatchObject(failure('no-answer', /answered 400 to GET \/names$/));
-    },
-  );
+  test.each([LOGIN.password, btoa('ci:hunter"2'), 'hunter\\"2'])('an echo of %s is withheld', async (echo) => {
+    const { url } = await httpServer((_, response) => json(response, 400, { message: `bad ${echo}` }));
+    const answer = await client(url, LOGIN).call(NAMES, {});
+    expect(answer).toMatchObject(failure('no-answer', /answered 400 to GET \/names$/));
+  });
 });
 
 describe('proxies', () => {
@@ -143,11 +140,10 @@ describe('retries and limits', () => {
   test.each([
     ['a read after 503', NAMES, 503, 2],
     ['a read after a broken connection', NAMES, 0, 2],
-    ['a single write after 429', CREATE, 429, 2],
+    ['a write after 429', CREATE, 429, 2],
     ['a write that its route says to', rebalancing, 409, 2],
     ['no read that its route says not to', { ...NAMES, retry: () => false }, 500, 1],
-    ['no single write after 500', CREATE, 500, 1],
-    ['no single write after a broken connection', CREATE, 0, 1],
+    ['no write after 409', CREATE, 409, 1],
   ])('sends again %s', async (_, route, status, tries) => {
     const { url, seen } = await httpServer((request, response) => {
       if (seen.length > 1) json(response, 200, []);

@@ -32,5 +32,7 @@ export function liveState(topics: TopicState[], up = [1, 2, 3]): State {
     acls: known([]),
     quotas: known([]),
     scram: known([]),
+    everyGroupConfig: known(true),
+    subjectNames: known(null),
   };
 }

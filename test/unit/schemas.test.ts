@@ -4,8 +4,8 @@ import avsc from 'avsc';
 import { describe, expect, it } from 'vitest';
 import { parseDeclaration } from '../../src/files/declaration.ts';
 import { projectOf } from '../../src/project/project.ts';
-import { parseAvro, resolve } from '../../src/resources/subject/avro.ts';
-import { type Level, loosens } from '../../src/resources/subject/levels.ts';
+import { parseAvro, resolveAvro } from '../../src/resources/subject/avro.ts';
+import { type Compatibility, loosens } from '../../src/resources/subject/levels.ts';
 import { faultIn } from '../../src/resources/subject/syntax.ts';
 import { fingerprint, isPlainlySame, layoutOf } from '../../src/resources/subject/text.ts';
 import { kplan, tempFolder } from '../support/commands.ts';
@@ -13,7 +13,7 @@ import { type Files, ROOT } from '../support/files.ts';
 
 const holding = (type: unknown, more = {}) =>
   JSON.stringify({ type: 'record', name: 'R', fields: [{ name: 'a', type, ...more }] });
-const resolved = (reader: string, writer: string) => resolve(parseAvro([reader]), parseAvro([writer]));
+const resolved = (reader: string, writer: string) => resolveAvro(parseAvro([reader]), parseAvro([writer]));
 
 describe('Avro', () => {
   const suit = (symbols: string[], more = {}) => ({ type: 'enum', name: 'Suit', symbols, ...more });
@@ -97,7 +97,7 @@ it.each([
   ['backward', 'forward', true],
   ['backward-transitive', 'full', true],
   ['full', 'backward-transitive', true],
-] as [Level, Level, boolean][])('from %s to %s loosens: %s', (before, after, expected) => {
+] as [Compatibility, Compatibility, boolean][])('from %s to %s loosens: %s', (before, after, expected) => {
   expect(loosens(before, after)).toBe(expected);
 });
 

@@ -6,7 +6,7 @@ import { sentence, withoutSecrets } from '../failure.ts';
 import { withReferences } from '../login/references.ts';
 import { TRUST_HINT } from '../socket-failure.ts';
 import { Authorization } from './login.ts';
-import { type AnyRoute, type Call, isUnknownRoute, pathOf, type Refusal, refusalOf } from './route.ts';
+import { type AnyRoute, type Call, isUnknownRoute, type Refusal, refusalOf, urlPathOf } from './route.ts';
 import { send } from './send.ts';
 import { faultOf, type HttpSettings } from './settings.ts';
 import { jsonOf } from './shape.ts';
@@ -23,9 +23,9 @@ export interface ClientOptions {
 }
 
 /** `error` is as in a WriteResult: the server's code or status, NO_ANSWER or NOT_SENT. */
-export type Answer<T> = Extract<Known<T>, { known: true }> | (Unknown & { readonly error: string });
+export type HttpAnswer<T> = Extract<Known<T>, { known: true }> | (Unknown & { readonly error: string });
 
-export function resultOf(answer: Answer<unknown>): WriteResult {
+export function resultOf(answer: HttpAnswer<unknown>): WriteResult {
   if (answer.known) return { status: 'done' };
   const { error, detail } = answer;
   if (answer.why === 'unread') return { status: 'unsent' };
@@ -59,7 +59,7 @@ export class HttpClient {
     this.transport = new Transport(timeoutMs, env, typeof settings.tls === 'object' ? settings.tls : {});
   }
 
-  async call<T>(route: AnyRoute<T>, call: Call, options: WriteOptions = {}): Promise<Answer<T>> {
+  async call<T>(route: AnyRoute<T>, call: Call, options: WriteOptions = {}): Promise<HttpAnswer<T>> {
     const earlierOutage = this.outage;
     if (this.running < AT_ONCE) this.running++;
     else await new Promise<void>((resolve) => this.waiting.add(resolve));
@@ -79,8 +79,8 @@ export class HttpClient {
     this.transport.close();
   }
 
-  private async ask<T>(route: AnyRoute<T>, call: Call, { signal, onThrottle }: WriteOptions): Promise<Answer<T>> {
-    const path = pathOf(route.path, call);
+  private async ask<T>(route: AnyRoute<T>, call: Call, { signal, onThrottle }: WriteOptions): Promise<HttpAnswer<T>> {
+    const path = urlPathOf(route.path, call);
     if (!path) return { ...unknown('unsupported', 'its name cannot be part of a URL'), error: 'NOT_SENT' };
     const body = typeof call.body === 'object' ? JSON.stringify(call.body) : call.body;
     const prepare = async (): Promise<Request> => ({
@@ -95,30 +95,30 @@ export class HttpClient {
     const retry = (reply: Reply): boolean | undefined => route.retry?.(refusalOf(reply));
     const { answered } = this;
     const started = performance.now();
-    const retrying = { isRepeatable: route.writes !== 'once', retry, signal, onThrottle };
+    const retrying = { isRepeatable: true, retry, signal, onThrottle };
     const reply = await send(this.transport, prepare, retrying).catch((cause: unknown) =>
       cause instanceof HttpFailure ? cause : Promise.reject(cause),
     );
     const failed = reply instanceof HttpFailure;
     const took = Math.round(performance.now() - started);
     this.log?.(`${this.title}: ${route.method} ${route.path}, ${failed ? 'no answer' : reply.status}, ${took} ms`);
-    const answer = failed ? this.unanswered(reply) : this.interpret(route, call, reply);
+    const answer = failed ? this.unanswered(reply) : this.interpret(route, reply);
     if (!failed && reply.status !== 429 && reply.status <= 501) this.answered++;
     else if (!answer.known && this.answered === answered) this.outage = answer;
     return answer;
   }
 
-  private unanswered({ message, hint, code, mayHaveArrived }: HttpFailure): Answer<never> {
+  private unanswered({ message, hint, code, mayHaveArrived }: HttpFailure): HttpAnswer<never> {
     const advice = hint === TRUST_HINT ? 'Give the certificate of its CA as `tls.ca`' : hint;
     const reason = withReferences(advice ? `${message}. ${advice}` : message, this.settings.referenced);
     const gap = unknown(code === 'unauthorized' ? code : 'no-answer', `${this.title} cannot be asked: ${reason}`);
     return { ...gap, error: mayHaveArrived ? 'NO_ANSWER' : 'NOT_SENT' };
   }
 
-  private interpret<T>(route: AnyRoute<T>, call: Call, reply: Reply): Answer<T> {
+  private interpret<T>(route: AnyRoute<T>, reply: Reply): HttpAnswer<T> {
     const { status, text } = reply;
     const asked = `${route.method} ${route.path}`;
-    const gap = (why: Unknown['why'], clause: string, error: string): Answer<T> => ({
+    const gap = (why: Unknown['why'], clause: string, error: string): HttpAnswer<T> => ({
       ...unknown(why, `${this.title} ${clause}`),
       error,
     });
@@ -139,8 +139,8 @@ export class HttpClient {
     }
     if (isUnknownRoute(refusal)) return gap('unsupported', `does not offer ${asked} (${status})`, error);
     const value = status >= 400 ? route.recover?.(refusal) : undefined;
-    if (value !== undefined) return known(value) as Answer<T>;
-    const clause = `answered ${status} to ${asked}${route.neverQuoted ? '' : this.quote(refusal, call)}`;
+    if (value !== undefined) return known(value) as HttpAnswer<T>;
+    const clause = `answered ${status} to ${asked}${route.neverQuoted ? '' : this.quote(refusal)}`;
     // A gateway that gave up does not know what the server behind it did.
     return gap(
       status === 403 ? 'unauthorized' : 'no-answer',
@@ -149,8 +149,8 @@ export class HttpClient {
     );
   }
 
-  private quote({ message }: Refusal, { secrets = [] }: Call): string {
-    const spellings = [...this.authorization.secrets, ...secrets].flatMap((secret) => [
+  private quote({ message }: Refusal): string {
+    const spellings = [...this.authorization.secrets].flatMap((secret) => [
       secret,
       JSON.stringify(secret).slice(1, -1),
       String(new URLSearchParams({ '': secret })).slice(1),

@@ -32,8 +32,8 @@ export interface ReadRoute<T> extends Route<T> {
 
 export interface WriteRoute<T> extends Route<T> {
   readonly method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  /** A write that must arrive only `once` is sent again only where it is known not to have been made. */
-  readonly writes: 'idempotent' | 'once';
+  /** It may be sent again after a server's error or a broken connection, so it must be harmless to repeat. */
+  readonly writes: 'idempotent';
 }
 
 export type AnyRoute<T> = ReadRoute<T> | WriteRoute<T>;
@@ -45,12 +45,10 @@ export interface Call {
   readonly query?: Readonly<Record<string, string | number | boolean | readonly string[]>>;
   /** Sent as JSON. A string is JSON text already. */
   readonly body?: object | string;
-  /** Values in the body that no message may quote. */
-  readonly secrets?: readonly string[];
 }
 
 /** Undefined where a name cannot be part of a path. One such as `..` would lead to another resource. */
-export function pathOf(template: string, { params = {}, query = {} }: Call): string | undefined {
+export function urlPathOf(template: string, { params = {}, query = {} }: Call): string | undefined {
   if (Object.values(params).some((value) => /^\.{0,2}$|\p{Surrogate}/u.test(String(value)))) return undefined;
   const path = template.replace(/\{(\w+)\}/g, (_, name: string) => {
     if (params[name] === undefined) throw new Error(`The route ${template} was given no ${name}`);

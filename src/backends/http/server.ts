@@ -4,7 +4,7 @@ import { type Known, known, unknown } from '../../core/known.ts';
 import { sourceOf } from '../../core/source.ts';
 import { sentence } from '../failure.ts';
 import { withReferences } from '../login/references.ts';
-import { type Answer, type ClientOptions, HttpClient, resultOf } from './client.ts';
+import { type ClientOptions, type HttpAnswer, HttpClient, resultOf } from './client.ts';
 import type { AnyRoute, Call, ReadRoute, WriteRoute } from './route.ts';
 import type { HttpSettings } from './settings.ts';
 import { shape } from './shape.ts';
@@ -39,7 +39,7 @@ export class HttpServer {
   private readonly settings: HttpSettings;
   private readonly options: ServerOptions;
   private client: HttpClient | undefined;
-  private identity: Promise<Answer<unknown>> | undefined;
+  private identity: Promise<HttpAnswer<unknown>> | undefined;
 
   constructor(settings: HttpSettings, options: ServerOptions) {
     this.settings = settings;
@@ -85,7 +85,7 @@ export class HttpServer {
     this.client?.close();
   }
 
-  private async call<T>(route: AnyRoute<T>, call: Call, options?: WriteOptions): Promise<Answer<T>> {
+  private async call<T>(route: AnyRoute<T>, call: Call, options?: WriteOptions): Promise<HttpAnswer<T>> {
     const { origin, referenced } = this.settings;
     try {
       this.client ??= new HttpClient(this.options.label, this.settings, this.options);
@@ -107,7 +107,7 @@ export class HttpServer {
   }
 
   /** A server that will not tell passes. One that does not answer is asked again by the next request. */
-  private async identify(client: HttpClient): Promise<Answer<unknown>> {
+  private async identify(client: HttpClient): Promise<HttpAnswer<unknown>> {
     const { product } = this.options;
     const { kafkaClusterId: pinned } = this.settings;
     const expected = pinned ?? this.options.clusterId;

@@ -21,7 +21,19 @@ export function jsonOf(text: string): unknown {
   }
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
+/** As `jsonOf`, but each number is a marked string, since JavaScript would round a large one. */
+export function exactJsonOf(text: string): unknown {
+  if (jsonOf(text) === undefined) return undefined;
+  const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+  return jsonOf(text.replace(tokens, (token) => (token.startsWith('"') ? token : `"\\u0000${token}"`)));
+}
+
+/** Turns the marked strings of `exactJsonOf` back into numbers, in JSON text that was made from its value. */
+export function withExactNumbers(json: string): string {
+  return json.replace(/"\\u0000(-?\d[\d.eE+-]*)"/g, '$1');
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

@@ -30,6 +30,10 @@ export interface Adopting {
   readonly uneditable?: string;
 }
 
+export const DECLARED_DELETED: Obstacle = {
+  reason: 'it is declared deleted',
+  hint: 'Apply to delete it, or remove `deleted: true`',
+};
 export const NOT_A_FILE: Obstacle = { reason: 'it is not declared in a file', hint: 'Pass files, not standard input' };
 
 /**

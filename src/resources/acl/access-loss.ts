@@ -1,16 +1,17 @@
-import type { Check, CheckContext } from '../../core/check.ts';
+import type { Check } from '../../core/check.ts';
+import { fieldAt } from '../../core/fields.ts';
 import { blocked, warning } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { assuming } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
-import { count, listOf } from '../../core/words.ts';
+import { count, firstLines, listOf } from '../../core/words.ts';
 import { mayBeOpenByDefault, OPEN_BY_DEFAULT_KEY } from './authorizer.ts';
 import type { Acl } from './binding.ts';
 import { aclOf, isAccessChange, takesAccess } from './change.ts';
 import { indexOf } from './lookup.ts';
 import { resendsUnasked } from './principals.ts';
-import { digestOf, pinned, withFormerDetail } from './token.ts';
-import { aclSentence, describeAction, describeResource, firstLines } from './wording.ts';
+import { formerDigestOf, pinned, withFormerDetail } from './token.ts';
+import { aclSentence, describeAction, describeResource } from './wording.ts';
 
 type AccessLoss = 'grant' | 'deny' | 'credential';
 
@@ -33,7 +34,7 @@ interface PrincipalChanges {
   readonly planned: readonly Change[];
 }
 
-function about(principal: string, change: Change): Pick<Finding, 'kind' | 'resource' | 'source'> {
+function aboutPrincipal(principal: string, change: Change): Pick<Finding, 'kind' | 'resource' | 'source'> {
   return { kind: change.kind, resource: principal, ...(change.source && { source: change.source }) };
 }
 
@@ -48,8 +49,14 @@ function directLoss({ principal, changes, planned }: PrincipalChanges): Finding[
   ];
   const taken = planned.filter(lossOf);
   const message = `${principal} ${clauses.join(', and ')}`;
-  const finding = blocked('access-loss', principal, pinned(taken, principal), message, about(principal, losses[0]));
-  return [withFormerDetail(finding, `revoke-${digestOf(taken)}`)];
+  const finding = blocked(
+    'access-loss',
+    principal,
+    pinned(taken, principal),
+    message,
+    aboutPrincipal(principal, losses[0]),
+  );
+  return [withFormerDetail(finding, `revoke-${formerDigestOf(taken)}`)];
 }
 
 function removesDeny(change: Change): boolean {
@@ -63,7 +70,7 @@ function widening({ principal, changes, planned }: PrincipalChanges): Finding[] 
   const message = `${principal} loses ${count(removed.length, 'deny rule')}, and may gain the access that was denied`;
   return [
     blocked('access-widened', principal, pinned(planned.filter(removesDeny), principal), message, {
-      ...about(principal, removed[0]),
+      ...aboutPrincipal(principal, removed[0]),
       details: firstLines(removed.map((change) => `It is no longer forbidden to ${describeAction(aclOf(change))}`)),
     }),
   ];
@@ -72,11 +79,11 @@ function widening({ principal, changes, planned }: PrincipalChanges): Finding[] 
 function resentPasswords({ principal, changes, planned }: PrincipalChanges): Finding[] {
   return changes.filter(resendsUnasked).map((change) => {
     const whole = planned.find(({ name }) => name === change.name) ?? change;
-    const iterations = whole.fields.find(({ path }) => path === 'iterations');
+    const iterations = fieldAt(whole, 'iterations');
     const mechanism = change.name.split('/').at(-1);
     const message = `Changing the iterations sends the ${mechanism} password of ${principal} again, which shuts its clients out if it is not the one that they use`;
     return blocked('access-loss', principal, `${mechanism}=${iterations?.before}..${iterations?.after}`, message, {
-      ...about(principal, change),
+      ...aboutPrincipal(principal, change),
       hint: `If the secret holds the password that you want, add --rotate ${principal}`,
     });
   });
@@ -90,7 +97,9 @@ function remainingAccess({ principal, changes }: PrincipalChanges, after: readon
   });
   if (!revoked[0] || details.length === 0) return [];
   const message = `${principal} keeps revoked access through other ACLs`;
-  return [warning('access-remains', message, { ...about(principal, revoked[0]), details: firstLines(details) })];
+  return [
+    warning('access-remains', message, { ...aboutPrincipal(principal, revoked[0]), details: firstLines(details) }),
+  ];
 }
 
 /** Where resources without ACLs are open, a first ACL shuts everyone else out, and removing the last lets them all in. */
@@ -111,14 +120,14 @@ function defaultFlips(
   });
   const message = 'Resources without ACLs may be open to everyone on this cluster, and then this affects others too';
   const finding = blocked('access-loss', principal, `affects-others,${pinned(planned, principal)}`, message, {
-    ...about(principal, flips[0]),
+    ...aboutPrincipal(principal, flips[0]),
     details: firstLines([...new Set(lines)]),
     hint: `Only brokers that let their configs be described, and leave ${OPEN_BY_DEFAULT_KEY} unset, are known to deny by default`,
   });
-  return [withFormerDetail(finding, `default-${digestOf(planned)}`)];
+  return [withFormerDetail(finding, `default-${formerDigestOf(planned)}`)];
 }
 
-export const checkAccessLoss: Check = (context: CheckContext): Finding[] => {
+export const checkAccessLoss: Check = (context) => {
   const groups = accessChanges(context.changes);
   const planned = context.planned ? accessChanges(context.planned) : groups;
   const [before, after] = [assuming(context.before.acls, null), assuming(context.after.acls, null)];

@@ -8,7 +8,7 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Finding } from '../../core/plan.ts';
 import { at, type Origin } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
-import { count, listOf } from '../../core/words.ts';
+import { count, firstLines, listOf } from '../../core/words.ts';
 import { existingTopics, topicNameProblem } from '../topic/index.ts';
 import {
   type Acl,
@@ -22,8 +22,8 @@ import {
 } from './binding.ts';
 import { wantedAcls } from './diff.ts';
 import { type AclIndex, governs, indexOf } from './lookup.ts';
-import { danglingGrants, mayCreateTopic, topicOf } from './useless-grants.ts';
-import { aclSentence, describeResource, firstLines } from './wording.ts';
+import { danglingGrants, mayCreateTopic, namedTopic } from './useless-grants.ts';
+import { aclSentence, describeResource } from './wording.ts';
 
 type OriginOf = (acl: Acl) => Origin | undefined;
 
@@ -45,7 +45,7 @@ function wildcardGrants(acls: readonly Acl[], index: AclIndex, originOf: OriginO
 
 /** The list of topics leaves out those that are hidden, so a name that it lacks is asked for. */
 async function absentTopics(acls: readonly Acl[], state: State, reader: ClusterReader): Promise<Set<string>> {
-  const named = [...new Set(acls.flatMap((acl) => topicOf(acl) ?? []))];
+  const named = [...new Set(acls.flatMap((acl) => namedTopic(acl) ?? []))];
   const unlisted = named.filter((name) => !state.topics.has(name) && !topicNameProblem(name));
   const asked = unlisted.length > 0 ? await readTopics(reader.kafka, unlisted) : undefined;
   return new Set(
@@ -105,7 +105,9 @@ export async function auditGrants(
     acl.permission === 'allow' &&
     originOf(acl) !== undefined &&
     desired?.topics.get(acl.resourceName)?.deleted !== false;
-  const onAbsent = acls.filter((acl) => topicOf(acl) !== undefined && absent.has(acl.resourceName) && !isInFiles(acl));
+  const onAbsent = acls.filter(
+    (acl) => namedTopic(acl) !== undefined && absent.has(acl.resourceName) && !isInFiles(acl),
+  );
   return [
     ...wildcardGrants(inPrincipalOrder(acls.filter(isWildcard)), index, originOf),
     ...inFiles,

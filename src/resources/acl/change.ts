@@ -1,3 +1,4 @@
+import { fieldAt } from '../../core/fields.ts';
 import { fail } from '../../core/finding.ts';
 import { valueAt } from '../../core/group-by.ts';
 import type { Change } from '../../core/plan.ts';
@@ -37,7 +38,7 @@ export function aclChange(acl: Acl, action: 'create' | 'delete'): Change {
 function readBinding(change: Change): Acl {
   const acl: Record<string, string> = {};
   for (const path of ACL_FIELDS) {
-    const field = change.fields.find((candidate) => candidate.path === path);
+    const field = fieldAt(change, path);
     const value = field?.after ?? field?.before;
     if (typeof value !== 'string' || CHOICES[path]?.includes(value) === false) {
       fail('schema', `The plan has no valid ${path} for the ACL ${change.name}`, { hint: 'Make a new plan' });

@@ -4,7 +4,7 @@ import { groupBy } from '../../core/group-by.ts';
 import type { Change } from '../../core/plan.ts';
 import { type Acl, EVERYONE, isWildcard } from './binding.ts';
 import { aclOf, takesAccess } from './change.ts';
-import { topicOf } from './useless-grants.ts';
+import { namedTopic } from './useless-grants.ts';
 
 function covers(wide: Acl, narrow: Acl): boolean {
   if (isWildcard(wide) || wide.resourceName === narrow.resourceName) return true;
@@ -29,7 +29,7 @@ export function aclDependency(leftOut: readonly Change[]): (change: Change) => C
     const acl = aclOf(change);
     const takes = takesAccess(change, acl);
     // A grant could have a client create the missing topic, and a topic that stays keeps its clients.
-    const topic = topics.get(topicOf(acl) ?? '');
+    const topic = topics.get(namedTopic(acl) ?? '');
     if (topic) return topic;
     // The access that is given may be what replaces the access that is taken.
     const replacement = takes ? givingTo?.get(acl.principal)?.[0] : undefined;

@@ -1,4 +1,4 @@
-import type { Desired } from '../../core/desired.ts';
+import { type Desired, seeksUndeclared } from '../../core/desired.ts';
 import { unreadable, warning } from '../../core/finding.ts';
 import { valueAt } from '../../core/group-by.ts';
 import type { Diff, DiffOptions } from '../../core/kind.ts';
@@ -6,12 +6,12 @@ import { mapKnown, type Unknown } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import { at, sourceOf, type Written } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
-import { byText, count, listOf } from '../../core/words.ts';
+import { byText, count, firstLines, listOf } from '../../core/words.ts';
 import { ACL_RESOURCE_TYPES, type Acl, aclKey, byPrincipal } from './binding.ts';
 import { aclChange, aclOf } from './change.ts';
 import { lintGrants } from './lint.ts';
-import { emptyPrune, isUndeclared, ownerOf, resourceInScope, seeksUndeclared } from './ownership.ts';
-import { aclSentence, describeResource, firstLines } from './wording.ts';
+import { emptyPrune, isUndeclared, ownerOf, resourceInScope } from './ownership.ts';
+import { aclSentence, describeResource } from './wording.ts';
 
 type Wanted = ReadonlyMap<string, Written<Acl>>;
 
@@ -38,7 +38,7 @@ export function managesAcls(desired: Desired, options: DiffOptions): boolean {
   return (
     grants.length + listedTopics.Read.size + listedTopics.Write.size > 0 ||
     [...principals.values()].some((principal) => principal.ownsAcls || principal.deleted) ||
-    seeksUndeclared(desired, options)
+    seeksUndeclared(desired, 'principals', options)
   );
 }
 
@@ -107,7 +107,7 @@ function compare(desired: Desired, live: ReadonlyMap<string, Acl>, options: Diff
     if (alias) aliases.set(acl.principal, alias);
     else if (owner) changes.push({ ...aclChange(acl, 'delete'), ...sourceOf(owner) });
     else if (principal?.deleted) leftOver.push(acl);
-    else if (seeksUndeclared(desired, options) && prunable(acl)) {
+    else if (seeksUndeclared(desired, 'principals', options) && prunable(acl)) {
       changes.push({ ...aclChange(acl, 'delete'), undeclared: true });
     }
   }

@@ -1,4 +1,4 @@
-import { countIfAny, partOfEach } from '../../core/inventory.ts';
+import { partOfEach, tallyOf } from '../../core/inventory.ts';
 import type { Kind } from '../../core/kind.ts';
 import { sortedSection } from '../../files/write-yaml.ts';
 import { byPrincipal, isPrincipal } from './binding.ts';
@@ -18,9 +18,5 @@ export const ACL_IMPORTING: Kind<'acl'>['importing'] = {
     partOfEach(inventories, 'access', ({ principals }) => ({
       principals: sortedSection(principals, ({ acls, ...notes }) => ({ ...notes, ...(acls && foldGrants(acls)) })),
     })),
-  tally: (inventories) =>
-    countIfAny(
-      inventories.map(({ principals }) => principals.size),
-      'principal',
-    ),
+  tally: tallyOf('principal', ({ principals }) => principals.size),
 };

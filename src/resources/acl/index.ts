@@ -44,7 +44,7 @@ export { allowing } from './grants.ts';
 export { indexOf } from './lookup.ts';
 export { addressFlaw, type Flaw, userFlaw } from './matchable.ts';
 export { refuseIfDeleted } from './parse.ts';
-export { nonBlank } from './parse-grants.ts';
+export { nonBlank, readPrincipal } from './parse-grants.ts';
 export { userOf } from './principals.ts';
 export { deletedPrincipals } from './recording.ts';
 export type { ShownPrincipal } from './show/details.ts';

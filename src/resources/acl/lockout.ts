@@ -2,6 +2,7 @@ import type { Check, CheckContext } from '../../core/check.ts';
 import { inScope } from '../../core/desired.ts';
 import { blocked, warning } from '../../core/finding.ts';
 import type { Change, Finding } from '../../core/plan.ts';
+import { firstLines } from '../../core/words.ts';
 import { mayBeOpenByDefault } from './authorizer.ts';
 import {
   type Acl,
@@ -17,8 +18,8 @@ import { aclOf, isAccessChange, takesAccess } from './change.ts';
 import { allowing, resourceNamed } from './grants.ts';
 import { type AccessRequest, AclIndex, indexOf } from './lookup.ts';
 import { resendsUnasked } from './principals.ts';
-import { digestOf, pinned, withFormerDetail } from './token.ts';
-import { describeAction, firstLines } from './wording.ts';
+import { formerDigestOf, pinned, withFormerDetail } from './token.ts';
+import { describeAction } from './wording.ts';
 
 /** What planning and applying ask of Kafka. */
 const NEEDED: Partial<Record<Acl['resourceType'], readonly AclOperation[]>> = {
@@ -117,7 +118,7 @@ function lockoutOf(applyAs: string, context: CheckContext, aclChanges: readonly 
       : 'Grant it that under `principals`. A super user needs no grants, so this is safe to allow for one',
     ...(own?.source && { source: own.source }),
   });
-  return [withFormerDetail(finding, digestOf(access))];
+  return [withFormerDetail(finding, formerDigestOf(access))];
 }
 
 export const checkLockout: Check = (context: CheckContext): Finding[] => {

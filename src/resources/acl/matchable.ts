@@ -1,12 +1,12 @@
 // Kafka stores any name without complaint. These checks find the names that would not match what their author meant.
+
+import type { Fault } from '../../core/finding.ts';
 import { REGEX_DOT } from '../../files/glob-faults.ts';
 import { type Acl, EVERYONE, isWildcard, WILDCARD } from './binding.ts';
 import { isAddress, parseRange, spellHost } from './host.ts';
 import { userOf } from './principals.ts';
 
-export interface Flaw {
-  readonly message: string;
-  readonly hint: string;
+export interface Flaw extends Fault {
   /** It is an error even in an allow. */
   readonly refused?: boolean;
 }

@@ -1,7 +1,6 @@
 import type { Check } from '../../core/check.ts';
-import { type Desired, inScope, type Manage } from '../../core/desired.ts';
+import { type Desired, inScope, type Manage, seeksUndeclared } from '../../core/desired.ts';
 import { error, warning } from '../../core/finding.ts';
-import type { DiffOptions } from '../../core/kind.ts';
 import type { Finding } from '../../core/plan.ts';
 import type { Scope } from '../../core/scope.ts';
 import { at, type Origin } from '../../core/source.ts';
@@ -70,11 +69,6 @@ export function ownerOf(desired: Desired, acl: Acl): Origin | undefined {
   return owner && resourceInScope(desired.manage, acl) ? owner : undefined;
 }
 
-/** Whether this run looks for principals that `manage` claims and no file declares. */
-export function seeksUndeclared({ manage }: Desired, options?: DiffOptions): boolean {
-  return manage.principals !== undefined && (manage.prune || options?.listUndeclared === true);
-}
-
 /** Inside `manage.principals`, and under `principals` in no file, for any cluster. */
 export function isUndeclared(desired: Desired, principal: string): boolean {
   const { principals, elsewhere } = desired.access;
@@ -84,7 +78,7 @@ export function isUndeclared(desired: Desired, principal: string): boolean {
 /** A missing file must not look like the wish to remove everyone. */
 export function emptyPrune(desired: Desired): Finding[] {
   const { principals, grants, elsewhere } = desired.access;
-  if (!seeksUndeclared(desired) || principals.size + grants.length + elsewhere.size > 0) return [];
+  if (!seeksUndeclared(desired, 'principals') || principals.size + grants.length + elsewhere.size > 0) return [];
   const message = 'Pruning is on and no principal is declared, which would remove every principal in scope';
   const hint = 'Check that every file was passed. To remove principals one by one, declare each with "deleted: true"';
   return [error('empty-prune', message, { hint, ...at(desired.manage.origin) })];

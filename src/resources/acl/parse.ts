@@ -8,6 +8,7 @@ import { child, entriesOf, given, itemsOf, type YamlEntry } from '../../files/no
 import { isHere, overridden } from '../../files/per-cluster.ts';
 import type { Reader } from '../../files/reader.ts';
 import type { TopicClients } from '../topic/index.ts';
+import { topicResource } from './binding.ts';
 import { allowing } from './grants.ts';
 import { isGrantKey, principalGrants, readPrincipal, shorthandGrants } from './parse-grants.ts';
 import type { DesiredAccess, DesiredPrincipal, Grant, PrincipalEntry } from './principals.ts';
@@ -26,7 +27,7 @@ const CLIENT_LISTS = [
 ] as const;
 
 function addTopic(access: AccessBuilder, topic: TopicClients, reader: Reader): void {
-  const resource = { resourceType: 'topic', pattern: 'literal', resourceName: topic.name } as const;
+  const resource = topicResource(topic.name);
   for (const { list, operation, extraKey, extra } of CLIENT_LISTS) {
     const entry = topic[list];
     if (!entry) continue;

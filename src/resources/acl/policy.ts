@@ -1,3 +1,4 @@
+import { assuming } from '../../core/known.ts';
 import type { Origin } from '../../core/source.ts';
 import {
   type Judged,
@@ -10,6 +11,7 @@ import {
 } from '../../policy/index.ts';
 import { type Acl, aclKey, isWildcard } from './binding.ts';
 import { ACL_FIELDS, aclOf } from './change.ts';
+import { keyed } from './diff.ts';
 import { clientListOf } from './ownership.ts';
 import { aclSentence } from './wording.ts';
 
@@ -20,7 +22,7 @@ function judged(words: string, acl: Acl, origin: Origin | undefined): Judged {
 }
 
 function resources({ desired: { access }, before: { acls }, asFound }: Judging): JudgedResource[] {
-  const live = new Map(acls.known ? acls.value.map((acl) => [aclKey(acl), acl]) : []);
+  const live = keyed(assuming(acls, []));
   const origins = new Map(asFound ? access.grants.map(({ value, origin }) => [aclKey(value), origin]) : []);
   const grants = asFound ? Array.from(live, ([key, value]) => ({ value, origin: origins.get(key) })) : access.grants;
   return grants.map(({ value: acl, origin }) => ({

@@ -39,7 +39,7 @@ export function pinned(changes: readonly Change[], principal: string): string {
 }
 
 /** What release 0.1.0 wrote in the place of `pinned`. */
-export function digestOf(changes: readonly Change[]): string {
+export function formerDigestOf(changes: readonly Change[]): string {
   const lines = changes.map((change) => `${change.action} ${change.kind} ${change.name}`).sort();
   return createHash('sha256').update(JSON.stringify(lines)).digest('hex').slice(0, 16);
 }

@@ -17,7 +17,7 @@ import type { Grant } from './principals.ts';
 type Context = Pick<CheckContext, 'desired' | 'before' | 'after'>;
 
 /** The one topic that an ACL is on, if it is on one. */
-export function topicOf(acl: Acl): string | undefined {
+export function namedTopic(acl: Acl): string | undefined {
   return acl.resourceType === 'topic' && acl.pattern === 'literal' && !isWildcard(acl) ? acl.resourceName : undefined;
 }
 
@@ -28,7 +28,7 @@ export function mayCreateTopic(index: AclIndex, acl: Acl): boolean {
 
 /** Whether the topics of new grants exist, and the names that might have been meant. */
 export function grantedTopics(changes: readonly Change[]): Needs {
-  const topics = changes.flatMap((change) => (change.action === 'create' ? (topicOf(aclOf(change)) ?? []) : []));
+  const topics = changes.flatMap((change) => (change.action === 'create' ? (namedTopic(aclOf(change)) ?? []) : []));
   return { topics, topicList: topics.length > 0 };
 }
 
@@ -48,7 +48,7 @@ function onDeletedTopic(topic: string, grants: readonly Grant[]): Finding {
 
 export function danglingGrants(desired: Desired, { before, after }: Context): Finding[] {
   const onUndeclared = desired.access.grants.filter(({ value, verbatim }) => {
-    const topic = value.permission === 'allow' && !verbatim ? topicOf(value) : undefined;
+    const topic = value.permission === 'allow' && !verbatim ? namedTopic(value) : undefined;
     return topic !== undefined && desired.topics.get(topic)?.deleted !== false;
   });
   if (onUndeclared.length === 0) return [];

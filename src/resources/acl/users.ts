@@ -1,15 +1,15 @@
-import type { Desired } from '../../core/desired.ts';
+import { type Desired, seeksUndeclared } from '../../core/desired.ts';
 import { unreadable, warning } from '../../core/finding.ts';
 import type { DiffOptions } from '../../core/kind.ts';
 import type { Unknown } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import { sourceOf } from '../../core/source.ts';
-import { isUndeclared, seeksUndeclared } from './ownership.ts';
+import { isUndeclared } from './ownership.ts';
 import { userOf } from './principals.ts';
 
 /** Whether some user may have to lose its quotas and credentials altogether. */
 export function removesUsers(desired: Desired, options: DiffOptions): boolean {
-  if (seeksUndeclared(desired, options)) return true;
+  if (seeksUndeclared(desired, 'principals', options)) return true;
   const { principals } = desired.access;
   return [...principals].some(([name, { deleted }]) => deleted && userOf(name) !== undefined);
 }
@@ -19,7 +19,9 @@ type Reason = Pick<Change, 'source' | 'undeclared'>;
 /** Tells why a user's quotas and credentials go, if they do. A user that a topic lists counts as declared. */
 export function userRemovals(desired: Desired, options?: DiffOptions): (user: string) => Reason | undefined {
   const { principals, grants } = desired.access;
-  const granted = seeksUndeclared(desired, options) ? new Set(grants.map(({ value }) => value.principal)) : undefined;
+  const granted = seeksUndeclared(desired, 'principals', options)
+    ? new Set(grants.map(({ value }) => value.principal))
+    : undefined;
   return (user) => {
     const name = `User:${user}`;
     const principal = principals.get(name);

@@ -1,4 +1,3 @@
-import { digits } from '../../core/words.ts';
 import {
   type Acl,
   type AclOperation,
@@ -82,12 +81,4 @@ export function splitSentence(acl: Acl): { lead: string; name: string } | undefi
 export function aclName(acl: Acl): string {
   const resource = `${acl.resourceType}:${acl.pattern}:${word(acl.resourceName)}`;
   return `${word(acl.principal)} ${acl.permission} ${acl.operation} ${resource}${fromHost(acl)}`;
-}
-
-const LINES_SHOWN = 8;
-
-/** A principal can have thousands of grants, and a finding only a few lines. */
-export function firstLines(lines: readonly string[]): string[] {
-  const hidden = lines.length - LINES_SHOWN;
-  return hidden > 1 ? [...lines.slice(0, LINES_SHOWN), `and ${digits(hidden)} more`] : [...lines];
 }

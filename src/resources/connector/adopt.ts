@@ -1,15 +1,16 @@
 import type { Change, Field } from '../../core/plan.ts';
-import { type Adoption, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
+import { type Adoption, DECLARED_DELETED, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import type { YamlLocation } from '../../files/edit/location.ts';
-import { CONFIG, existingConnector, listIn, placeOf, TARGET_STATES } from './connector.ts';
+import { CONFIG } from '../config/index.ts';
+import { existingConnector, listIn, placeOf, TARGET_STATES } from './connector.ts';
 import { shownConfig } from './doubtful.ts';
-import { asWritten, connectorEntry } from './import.ts';
+import { asFileValue, connectorEntry } from './import.ts';
 import { isWithheld } from './secrets.ts';
 
 const OBSTACLES = {
   create: { reason: 'it is missing from the Connect cluster', hint: 'Apply to create it, or remove its entry' },
-  delete: { reason: 'it is declared deleted', hint: 'Apply to delete it, or remove `deleted: true`' },
+  delete: DECLARED_DELETED,
   secret: { reason: 'a secret differs', hint: 'Edit `secrets` by hand, or apply' },
   state: { reason: 'it is not running as it should', hint: 'Apply to restart it' },
   name: { reason: 'its name is declared for another Connect cluster', hint: 'Rename or delete one of the two' },
@@ -23,7 +24,7 @@ function adoptField(
   if (secret !== undefined || isWithheld(before)) return OBSTACLES.secret;
   if (path === 'state' && !TARGET_STATES.some((state) => state === before)) return OBSTACLES.state;
   const key = CONFIG.keyOf(path);
-  const live = before === null ? null : path === 'topics' ? listIn(before).map(asWritten) : asWritten(before);
+  const live = before === null ? null : path === 'topics' ? listIn(before).map(asFileValue) : asFileValue(before);
   return writeValue(adoption, layers, key === undefined ? [path] : ['config', key], live);
 }
 

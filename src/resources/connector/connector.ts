@@ -5,6 +5,7 @@ import type { Declared, Metadata } from '../../core/ownership.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { Written } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
+import { CONFIG } from '../config/index.ts';
 
 export const TARGET_STATES = ['running', 'paused', 'stopped'] as const;
 export type TargetState = (typeof TARGET_STATES)[number];
@@ -16,7 +17,7 @@ export interface Connector {
   /** The name of its Connect cluster. */
   readonly connect: string;
   readonly name: string;
-  /** It holds no secret: HIDDEN or MASKED stands in for each. */
+  /** It holds no secret: SENSITIVE or MASKED stands in for each. */
   readonly config: ConnectorConfig;
   /** Keys that only the files call secret. kapply has not sent them, so the worker's config has no note of them. */
   readonly unsent?: readonly string[];
@@ -70,7 +71,6 @@ export interface InventoryConnector extends Metadata {
 
 export const CLASS = 'connector.class';
 export const TASKS = 'tasks.max';
-export const CONFIG = new FieldFamily('config');
 export const SECRETS = new FieldFamily('secrets');
 
 /** The keys of Connect's config that have a key of their own in a file. */

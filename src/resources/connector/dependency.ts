@@ -1,9 +1,9 @@
 import type { Change } from '../../core/plan.ts';
 import { aclOf } from '../acl/index.ts';
+import { SENSITIVE } from '../config/index.ts';
 import { placeOf } from './connector.ts';
 import { rightsOf } from './flows.ts';
-import { HIDDEN } from './secrets.ts';
-import { withFields } from './view.ts';
+import { editedConfig } from './view.ts';
 
 /** A connector is left out with the creation of a topic or a grant that it would start to need. */
 export function connectorDependency(leftOut: readonly Change[]): (change: Change) => Change | undefined {
@@ -13,7 +13,7 @@ export function connectorDependency(leftOut: readonly Change[]): (change: Change
     if (change.kind === 'acl') byResource.set(`${aclOf(change).resourceType} ${aclOf(change).resourceName}`, change);
   }
   return (change) => {
-    const rights = rightsOf({ ...placeOf(change), config: withFields(new Map(), change.fields, () => HIDDEN) });
+    const rights = rightsOf({ ...placeOf(change), config: editedConfig(new Map(), change.fields, () => SENSITIVE) });
     return rights.flatMap(
       ({ resourceType, resourceName }) => byResource.get(`${resourceType} ${resourceName}`) ?? [],
     )[0];

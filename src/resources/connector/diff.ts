@@ -1,17 +1,17 @@
 import type { Check } from '../../core/check.ts';
-import { type Desired, inScope } from '../../core/desired.ts';
+import { type Desired, inScope, seeksUndeclared } from '../../core/desired.ts';
 import { about } from '../../core/fields.ts';
 import { error, targetHint, unreadable, warning } from '../../core/finding.ts';
-import { type Diff, type DiffOptions, PLAIN_DIFF } from '../../core/kind.ts';
+import type { Diff, DiffOptions } from '../../core/kind.ts';
 import { surely } from '../../core/known.ts';
 import type { Change, Field, Finding } from '../../core/plan.ts';
 import { at, sourceOf } from '../../core/source.ts';
 import type { Needs, State } from '../../core/state.ts';
 import { limitedSuggest, type suggest } from '../../core/suggest.ts';
 import { byText } from '../../core/words.ts';
+import { CONFIG, SENSITIVE } from '../config/index.ts';
 import {
   CLASS,
-  CONFIG,
   type ConnectCluster,
   type Connector,
   connectorNameProblem,
@@ -27,20 +27,18 @@ import {
 import { shownConfig } from './doubtful.ts';
 import { topicsRead } from './flows.ts';
 import { SECRET_HINT } from './parse.ts';
-import { HIDDEN, isLiteralSecret, isWithheld, MASKED } from './secrets.ts';
+import { isLiteralSecret, isWithheld, MASKED } from './secrets.ts';
 import { asConnector, changed, clusterIn, predecessor } from './view.ts';
-
-const seeksUndeclared = ({ manage }: Desired, options: DiffOptions): boolean =>
-  manage.connectors !== undefined && (manage.prune || options.listUndeclared);
 
 const kept = ({ connectors }: Desired): DesiredConnector[] =>
   [...connectors.values()].filter(({ deleted }) => !deleted);
 
 export function needs(desired: Desired, options: DiffOptions): Needs {
-  if (desired.connectors.size === 0 && !seeksUndeclared(desired, options)) return {};
+  if (desired.connectors.size === 0 && !seeksUndeclared(desired, 'connectors', options)) return {};
   const connectors = kept(desired).map(asConnector);
   const connectorClasses = connectors.flatMap(({ config }) => config.get(CLASS) ?? []);
-  return { connectors: true, connectorClasses, ...declaredSecrets(desired), topics: connectors.flatMap(topicsRead) };
+  const topics = connectors.flatMap(topicsRead);
+  return { connectors: true, connectorClasses, appliedConnectorValues: true, ...declaredSecrets(desired), topics };
 }
 
 function configFields(wanted: DesiredConnector, live: Connector | undefined, rotate: readonly string[]): Field[] {
@@ -65,9 +63,9 @@ function concealed(fields: readonly Field[], live: Connector, wanted: DesiredCon
   const shown = shownConfig(live, wanted.config);
   const resource = { kind: 'connector', name: wanted.name };
   return fields.map((field) => {
-    if (field.before === null || shown.get(CONFIG.keyOf(field.path) ?? '') !== HIDDEN) return field;
+    if (field.before === null || shown.get(CONFIG.keyOf(field.path) ?? '') !== SENSITIVE) return field;
     const applied = past.known ? past.value.history.declarationsOf(resource, { attempted: true }) : [];
-    return applied.some((values) => values[field.path] === field.before) ? field : { ...field, before: HIDDEN };
+    return applied.some((values) => values[field.path] === field.before) ? field : { ...field, before: SENSITIVE };
   });
 }
 
@@ -108,7 +106,9 @@ function upsert(
   if (from !== undefined)
     fields.unshift({ path: 'renamedFrom', before: null, after: from, ...sourceOf(renamedFrom?.origin) });
   const notes =
-    from === undefined ? [...(live?.failures ?? [])] : [`${from} is stopped, hands over its offsets, and is deleted`];
+    from === undefined
+      ? [...(live?.failures ?? [])]
+      : [`Connector ${from} is stopped, hands over its offsets, and is deleted`];
   const change: Change = {
     kind: 'connector',
     name,
@@ -150,7 +150,7 @@ function isUndeclared(desired: Desired, { connect, name }: Connector): boolean {
 }
 
 export function diff(desired: Desired, state: State, options: DiffOptions): Diff {
-  const seeks = seeksUndeclared(desired, options);
+  const seeks = seeksUndeclared(desired, 'connectors', options);
   const used = [
     ...Array.from(desired.connectors.values(), ({ connect }) => connect),
     ...(seeks ? desired.connectPrincipals.keys() : []),
@@ -233,7 +233,8 @@ export const checkSinkTopics: Check = ({ desired, before, after, changes }) => {
 
 export function abandoned(old: Desired, now: Desired): Finding[] {
   const renamed = new Set(kept(now).map(({ renamedFrom }) => renamedFrom?.value));
-  const isPruned = (connector: Connector): boolean => seeksUndeclared(now, PLAIN_DIFF) && isUndeclared(now, connector);
+  const isPruned = (connector: Connector): boolean =>
+    seeksUndeclared(now, 'connectors') && isUndeclared(now, connector);
   return kept(old)
     .map(asConnector)
     .filter(

@@ -1,6 +1,8 @@
 // A connector that was made by hand can hold a secret under any key. This tells which live values are not known to be safe.
+
+import { SENSITIVE } from '../config/index.ts';
 import type { Connector, ConnectorConfig, DesiredConnector } from './connector.ts';
-import { HIDDEN, hasPlaceholder, isWithheld } from './secrets.ts';
+import { hasPlaceholder, isWithheld } from './secrets.ts';
 
 /** Connect's own keys, and those that name topics. Their passwords are told by their names. */
 const CONNECT_KEY =
@@ -33,6 +35,6 @@ export function shownConfig({ config, doubtful }: Connector, vouched?: DesiredCo
     return declared === undefined ? doubtful?.has(key) === true : hasPlaceholder(declared) && !hasPlaceholder(value);
   };
   return new Map(
-    Array.from(config, ([key, value]) => [key, !isWithheld(value) && isHidden(key, value) ? HIDDEN : value]),
+    Array.from(config, ([key, value]) => [key, !isWithheld(value) && isHidden(key, value) ? SENSITIVE : value]),
   );
 }

@@ -1,6 +1,8 @@
 // What a connector reads and writes, as far as its config tells.
 
+import type { State } from '../../core/state.ts';
 import type { Acl } from '../acl/index.ts';
+import { existingTopics } from '../topic/index.ts';
 import { type Connector, classAlias, listIn } from './connector.ts';
 import { isWithheld } from './secrets.ts';
 
@@ -24,7 +26,7 @@ export function topicsRead(connector: Configured): string[] {
   return isSink(connector) ? spelledOut(listIn(connector.config.get('topics'))) : [];
 }
 
-export function topicsWritten(connector: Configured): string[] {
+function topicsWritten(connector: Configured): string[] {
   const keys = isSink(connector) ? [DEAD_LETTERS] : SOURCE_TOPIC_KEYS;
   return spelledOut(keys.flatMap((key) => listIn(connector.config.get(key))));
 }
@@ -80,3 +82,6 @@ export function rightsOf(connector: Configured, candidates: readonly string[] = 
     ...groups.map((group) => right('Read', group, 'group')),
   ];
 }
+
+/** The candidates for `topicsUsed`. */
+export const topicNames = (state: State): string[] => Array.from(existingTopics(state), ({ name }) => name);

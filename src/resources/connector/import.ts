@@ -17,7 +17,7 @@ import { WORKERS_PLACEHOLDER } from './parse.ts';
 import { isWithheld, variableFor } from './secrets.ts';
 
 /** A worker's placeholders need no escape, and read better without one. */
-export function asWritten(value: string): Value {
+export function asFileValue(value: string): Value {
   const isPlain = !value.includes('${') || value.replace(WORKERS_PLACEHOLDER, '').includes('${');
   return isPlain ? value : { secret: value };
 }
@@ -33,12 +33,12 @@ export function connectorEntry(connector: InventoryConnector, name: string): Fie
     labels,
     connect,
     class: config.get(CLASS),
-    topics: topics.length > 0 ? topics.map(asWritten) : undefined,
+    topics: topics.length > 0 ? topics.map(asFileValue) : undefined,
     tasks: config.get(TASKS) === '1' ? undefined : config.get(TASKS),
     state: state === 'paused' || state === 'stopped' ? state : undefined,
     config: sortedSection(
       rest.filter(([, value]) => !isWithheld(value)),
-      asWritten,
+      asFileValue,
     ),
     secrets: sortedSection(
       rest.filter(([, value]) => isWithheld(value)),

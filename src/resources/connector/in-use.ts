@@ -10,9 +10,8 @@ import type { Change, Finding } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
 import { listOf } from '../../core/words.ts';
 import { aclOf, indexOf, takesAccess } from '../acl/index.ts';
-import { existingTopics } from '../topic/index.ts';
 import { type Connector, connectClusters, existingConnectors } from './connector.ts';
-import { groupOf, isSink, type Right, right, rightsOf, topicsUsed } from './flows.ts';
+import { groupOf, isSink, type Right, right, rightsOf, topicNames, topicsUsed } from './flows.ts';
 import { ACTIVE_TOPICS } from './routes.ts';
 
 interface Users {
@@ -60,13 +59,13 @@ function deletedTopics(deletions: readonly Change[], { connectors, written, gaps
   });
 }
 
-const inWords = ({ operation, resourceType, resourceName, pattern }: Right): string =>
+const describeRight = ({ operation, resourceType, resourceName, pattern }: Right): string =>
   `${operation} on ${resourceType} ${resourceName}${pattern === 'prefixed' ? '*' : ''}`;
 
 function revokedGrants(revoked: readonly Change[], users: Users, context: CheckContext, state: State): Finding[] {
   const [before, after] = [assuming(context.before.acls, []), assuming(context.after.acls, [])];
   const principals = context.desired?.connectPrincipals;
-  const topics = Array.from(existingTopics(state), ({ name }) => name);
+  const topics = topicNames(state);
   const hosts = [...new Set(['*', ...revoked.map((change) => aclOf(change).host)])];
   // Where the files do not say who the workers are, they are whoever may read the group of one of their sinks.
   const loginsOf = (connectors: readonly Connector[]): string[] =>
@@ -101,7 +100,7 @@ function revokedGrants(revoked: readonly Change[], users: Users, context: CheckC
       groupBy(losses, ({ principal }) => principal),
       ([principal, own]) => {
         const details = own.map(
-          ({ connector, lost }) => `${connector.name} needs ${listOf([...new Set(lost.map(inWords))])}`,
+          ({ connector, lost }) => `Connector ${connector.name} needs ${listOf([...new Set(lost.map(describeRight))])}`,
         );
         const connectors = own.map(({ connector }) => connector);
         return block(

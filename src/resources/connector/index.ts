@@ -5,17 +5,19 @@ import { sendSteps } from '../../core/applying/send.ts';
 import { EVERY_ACTION } from '../../core/change-form.ts';
 import type { Desired } from '../../core/desired.ts';
 import { fieldAt } from '../../core/fields.ts';
-import { countIfAny, partOfEach } from '../../core/inventory.ts';
+import { partOfEach, tallyOf } from '../../core/inventory.ts';
 import { type Kind, type ParseContext, type PartOf, PLAIN_DIFF } from '../../core/kind.ts';
 import { isUnread, type Known, known } from '../../core/known.ts';
+import { lazyCode } from '../../core/lazy.ts';
 import type { Change } from '../../core/plan.ts';
 import type { Origin } from '../../core/source.ts';
 import type { Needs } from '../../core/state.ts';
-import { child } from '../../files/nodes.ts';
+import { child, entriesOf, given } from '../../files/nodes.ts';
 import { sortedSection } from '../../files/write-yaml.ts';
+import { readPrincipal } from '../acl/index.ts';
+import { CONFIG } from '../config/index.ts';
 import { topicNameProblem } from '../topic/index.ts';
 import {
-  CONFIG,
   type ConnectCluster,
   connectorNameProblem,
   type DeclaredSecret,
@@ -30,13 +32,11 @@ import {
   SECRETS,
   TARGET_STATES,
 } from './connector.ts';
-import type * as Loaded from './loaded.ts';
 import { CONNECTOR_OWNERSHIP } from './ownership.ts';
-import { readConnectPrincipals } from './principals.ts';
 import type { ConnectorWrite } from './write.ts';
 
 export { connectorNameProblem } from './connector.ts';
-export { HIDDEN, isLiteralSecret, variableFor } from './secrets.ts';
+export { isLiteralSecret, variableFor } from './secrets.ts';
 
 declare module '../../core/desired.ts' {
   interface Scopes {
@@ -62,6 +62,8 @@ declare module '../../core/kind.ts' {
         /** Which keys are passwords for these classes too. */
         connectorClasses: readonly string[];
         connectorSecrets: readonly DeclaredSecret[];
+        /** What was last applied, in the place of each value that a worker masks. */
+        appliedConnectorValues: boolean;
       };
       inventory: { readonly connectors: Map<string, InventoryConnector> };
       write: ConnectorWrite;
@@ -70,24 +72,18 @@ declare module '../../core/kind.ts' {
   }
 }
 
-let loaded: typeof Loaded | undefined;
-
-async function loadConnectors(): Promise<typeof Loaded> {
-  loaded ??= await import('./loaded.ts');
-  return loaded;
-}
-
-/** For what can only follow a parse or a read of connectors. */
-function code(): typeof Loaded {
-  if (!loaded) throw new Error('Connectors were used before they were parsed or read');
-  return loaded;
-}
+const { load, code, ifLoaded } = lazyCode(() => import('./loaded.ts'));
 
 async function parse(context: ParseContext): Promise<PartOf<'connector', 'desired'>> {
   const { documents, cluster, reader, earlier } = context;
-  const connectPrincipals = readConnectPrincipals(cluster, reader);
+  const connectPrincipals = new Map(
+    Array.from(entriesOf(child(cluster, 'connect')), ([name, { value }]) => [
+      name,
+      readPrincipal(given(value, 'principal'), reader),
+    ]),
+  );
   if (documents.some((document) => child(document, 'connectors') ?? child(child(document, 'manage'), 'connectors')))
-    return (await loadConnectors()).parseConnectors(context, connectPrincipals);
+    return (await load()).parseConnectors(context, connectPrincipals);
   return { connectors: new Map(), connectorsElsewhere: new Map(), connectPrincipals, access: earlier.access };
 }
 
@@ -119,24 +115,25 @@ export const connectorKind: Kind<'connector'> = {
     uses: ({ connectors }) => [...connectors.values()].flatMap((one) => code().usesOf(one)),
   },
   parse,
-  declare: (desired) => loaded?.declare(desired) ?? { connect: known(new Map()) },
+  declare: (desired) => ifLoaded()?.declare(desired) ?? { connect: known(new Map()) },
   unread: (gap) => ({ connect: gap }),
-  needs: (desired, options) => loaded?.needs(desired, options) ?? {},
+  needs: (desired, options) => ifLoaded()?.needs(desired, options) ?? {},
   needsToJudge: (changes): Needs => ({
     connectors: true,
     connectorClasses: valuesAt(changes, 'class'),
+    appliedConnectorValues: true,
     topics: valuesAt(changes, 'topics').filter((topic) => !topicNameProblem(topic)),
   }),
   needsToView: () => ({ connectors: true }),
   async read(reader, needs, { state }) {
     if (!needs.connectors || !isUnread(state.connect)) return undefined;
-    return { connect: await (await loadConnectors()).readConnect(reader, needs) };
+    return { connect: await (await load()).readConnect(reader, needs) };
   },
-  diff: (desired, state, options) => loaded?.diff(desired, state, options) ?? { changes: [], findings: [] },
+  diff: (desired, state, options) => ifLoaded()?.diff(desired, state, options) ?? { changes: [], findings: [] },
   viewer: (state) => code().viewer(state),
   project: (state, changes) => code().project(state, changes),
-  abandoned: (old, now) => loaded?.abandoned(old, now) ?? [],
-  validity: [(context) => loaded?.checkSinkTopics(context) ?? []],
+  abandoned: (old, now) => ifLoaded()?.abandoned(old, now) ?? [],
+  validity: [(context) => ifLoaded()?.checkSinkTopics(context) ?? []],
   async cost(context, measuring) {
     const { reader } = measuring;
     const own = context.changes.filter(({ kind }) => kind === 'connector');
@@ -176,27 +173,23 @@ export const connectorKind: Kind<'connector'> = {
     empty: () => ({ connectors: new Map() }),
     needs: { connectors: true },
     needsOfFiles: declaredSecrets,
-    load: loadConnectors,
-    describe: (importer) => loaded?.describe(importer),
+    load,
+    describe: (importer) => ifLoaded()?.describe(importer),
     write: (inventories) =>
       partOfEach(inventories, 'connectors', ({ connectors }) => ({
         connectors: sortedSection(connectors, (one, name) => code().connectorEntry(one, name)),
       })),
-    tally: (inventories) =>
-      countIfAny(
-        inventories.map(({ connectors }) => connectors.size),
-        'connector',
-      ),
+    tally: tallyOf('connector', ({ connectors }) => connectors.size),
   },
   adopting: { edit: (adoption, changes) => code().adoptConnectors(adoption, changes) },
   auditing: {
     // Connect is read only once, and the audit goes on to plan the files.
-    needs: (desired) => ({ ...(desired && loaded?.needs(desired, PLAIN_DIFF)), topics: [], connectors: true }),
-    judge: (state, desired) => loaded?.auditConnectors(state, desired) ?? {},
+    needs: (desired) => ({ ...(desired && ifLoaded()?.needs(desired, PLAIN_DIFF)), topics: [], connectors: true }),
+    judge: (state, desired) => ifLoaded()?.auditConnectors(state, desired) ?? {},
     originOf: (name, { connectors }) => connectors.get(name)?.origin,
   },
   showing: async () => (await import('./showing.ts')).CONNECTOR_SHOWING,
-  planning: { dependency: (leftOut) => loaded?.connectorDependency(leftOut) ?? (() => undefined) },
+  planning: { dependency: (leftOut) => ifLoaded()?.connectorDependency(leftOut) ?? (() => undefined) },
   applying: {
     // A change takes several requests, so one that fails may have been made in part.
     send: (steps, applying, report) =>

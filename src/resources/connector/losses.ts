@@ -10,7 +10,6 @@ import { assuming, type Known, known, mapKnown, surely, type Unknown } from '../
 import type { Change, Finding } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
 import { count, listOf, sum } from '../../core/words.ts';
-import { existingTopics } from '../topic/index.ts';
 import {
   CLASS,
   type Connector,
@@ -21,8 +20,8 @@ import {
   placeOf,
   TASKS,
 } from './connector.ts';
-import { GROUP_OVERRIDE, groupOf, isSink, topicPrefix, topicsUsed } from './flows.ts';
-import { type Locate, measurePositions, OFFSET_RESET, type Position, startsAtEnd } from './positions.ts';
+import { GROUP_OVERRIDE, groupOf, isSink, topicNames, topicPrefix, topicsUsed } from './flows.ts';
+import { type Locate, measurePositions, RESET_OVERRIDE, type SinkPosition, startsAtEnd } from './positions.ts';
 import { GET_OFFSETS } from './routes.ts';
 import { changed, predecessor } from './view.ts';
 
@@ -44,18 +43,17 @@ function roughly(ms: number): string {
   return ms >= 2 * HOUR_MS ? count(Math.floor(ms / HOUR_MS), 'hour') : count(Math.floor(ms / 60_000), 'minute');
 }
 
-function lagLine(topic: string, position: Known<Position>): string {
-  if (!position.known) return `${topic}: the lag cannot be measured: ${position.detail}`;
+function lagLine(topic: string, position: Known<SinkPosition>): string {
+  if (!position.known) return `The lag on topic ${topic} cannot be measured: ${position.detail}`;
   const { lag, keptMs, isCapped } = position.value;
-  const what = lag > 0 ? 'the oldest' : 'new records';
-  const when =
+  const byTime =
     keptMs === undefined ? undefined : keptMs < 60_000 ? 'at any time' : `in ${roughly(keptMs)} at the earliest`;
-  const bySize = isCapped ? 'once the topic reaches retention.bytes' : undefined;
-  const limits = [when, bySize].filter(Boolean).join(', or ');
-  return `${topic}: a lag of ${count(lag, 'record')}${limits && `; retention takes ${what} ${limits}`}`;
+  const limits = [byTime, isCapped && 'once the topic reaches retention.bytes'].filter(Boolean).join(', or ');
+  const expiry = limits && `, and retention deletes ${lag > 0 ? 'the oldest' : 'new records'} ${limits}`;
+  return `It has ${count(lag, 'record')} of topic ${topic} left to deliver${expiry}`;
 }
 
-function stop(change: Change, was: Pipeline, topics: readonly string[], detail: string, message: string): Risk {
+function stopRisk(change: Change, was: Pipeline, topics: readonly string[], detail: string, message: string): Risk {
   const measured = isSink(was) ? topics : [];
   const judge = (locate: Locate): Finding[] => {
     const positions = measured.map((topic) => locate(was, topic));
@@ -70,24 +68,24 @@ function stop(change: Change, was: Pipeline, topics: readonly string[], detail: 
   return { topics: measured, judge };
 }
 
-function stops(change: Change, was: Pipeline, will: Pipeline | undefined): Risk[] {
+function stopRisks(change: Change, was: Pipeline, will: Pipeline | undefined): Risk[] {
   const work = isSink(was) ? 'delivering' : 'writing';
   const flow = `${work} ${was.topics.length > 0 ? `${isSink(was) ? '' : 'to '}${listOf(was.topics)}` : 'records'}`;
-  if (!will) return [stop(change, was, was.topics, 'delete', `The connector is deleted, and stops ${flow}`)];
+  if (!will) return [stopRisk(change, was, was.topics, 'delete', `The connector is deleted, and stops ${flow}`)];
   const lost = was.topics.filter((topic) => isSink(was) !== isSink(will) || !will.topics.includes(topic));
   const history = isSink(was) ? '' : ', and a new topic does not get what it wrote so far';
   const halts = will.state !== 'running' && will.state !== was.state && !['paused', 'stopped'].includes(was.state);
   return [
     ...(halts
-      ? [stop(change, was, was.topics, `state=${will.state}`, `The connector is ${will.state}, and stops ${flow}`)]
+      ? [stopRisk(change, was, was.topics, `state=${will.state}`, `The connector is ${will.state}, and stops ${flow}`)]
       : []),
     ...(lost.length > 0
-      ? [stop(change, was, lost, `drop=${lost}`, `The connector loses ${listOf(lost)}${history}`)]
+      ? [stopRisk(change, was, lost, `drop=${lost}`, `The connector loses ${listOf(lost)}${history}`)]
       : []),
   ];
 }
 
-/** The records in each topic, or why they cannot be counted. Nothing where there are none. */
+/** The loss of records that a sink delivers again or never, given their number in each topic. */
 function misdelivery(
   code: 'replay' | 'skip',
   change: Change,
@@ -96,8 +94,8 @@ function misdelivery(
   hint: string,
 ): Finding[] {
   const lines = counts.flatMap(([topic, read]) => {
-    if (!read.known) return [`${topic}: the records cannot be counted: ${read.detail}`];
-    return read.value > 0 ? [`${topic}: ${count(read.value, 'record')}`] : [];
+    if (!read.known) return [`The records of topic ${topic} cannot be counted: ${read.detail}`];
+    return read.value > 0 ? [`This affects ${count(read.value, 'record')} of topic ${topic}`] : [];
   });
   if (lines.length === 0) return [];
   const records = counts.every(([, read]) => read.known) ? sum(counts.map(([, read]) => assuming(read, 0))) : undefined;
@@ -114,7 +112,7 @@ function misdelivery(
 }
 
 /** How far the first position is ahead of the second. */
-function lead(first: Known<Position>, second: Known<Position>): Known<number> {
+function recordsAhead(first: Known<SinkPosition>, second: Known<SinkPosition>): Known<number> {
   if (!first.known || !second.known) return (first.known ? second : first) as Unknown;
   return known(sum(first.value.next.map((next, partition) => Math.max(0, next - (second.value.next[partition] ?? 0)))));
 }
@@ -127,12 +125,12 @@ function regrouped(change: Change, was: Pipeline, will: Pipeline, hint: string):
     const [from, to] = [locate(was, topic), locate(will, topic)];
     // A sink delivers for a minute before its first commit.
     const isUncommitted = was.state === 'running' && surely(from, ({ hasOffsets, lag }) => !hasOffsets && lag > 0);
-    return isUncommitted ? mapKnown(to, ({ lag }) => lag) : lead(from, to);
+    return isUncommitted ? mapKnown(to, ({ lag }) => lag) : recordsAhead(from, to);
   };
   // The workers do not tell their own auto.offset.reset, so a sink that sets none may also start at the end.
-  const isOpen = !will.config.has(OFFSET_RESET);
-  const latest = isOpen ? { ...will, config: new Map(will.config).set(OFFSET_RESET, 'latest') } : will;
-  const skipHint = isOpen ? `${hint}. Unless it sets ${OFFSET_RESET}, the workers may start it at the end` : hint;
+  const isOpen = !will.config.has(RESET_OVERRIDE);
+  const latest = isOpen ? { ...will, config: new Map(will.config).set(RESET_OVERRIDE, 'latest') } : will;
+  const skipHint = isOpen ? `${hint}. Unless it sets ${RESET_OVERRIDE}, the workers may start it at the end` : hint;
   const judge = (locate: Locate): Finding[] => [
     ...misdelivery(
       'replay',
@@ -145,7 +143,7 @@ function regrouped(change: Change, was: Pipeline, will: Pipeline, hint: string):
       'skip',
       change,
       detail,
-      topics.map((topic) => [topic, lead(locate(latest, topic), locate(was, topic))]),
+      topics.map((topic) => [topic, recordsAhead(locate(latest, topic), locate(was, topic))]),
       skipHint,
     ),
   ];
@@ -166,7 +164,7 @@ function lateStart(change: Change, was: Pipeline | undefined, will: Pipeline, is
   const isFirstStart = keepsOffsets && (!startsAtEnd(was) || (was.state === 'stopped' && will.state !== 'stopped'));
   const topics = startsAtEnd(will) ? will.topics.filter((topic) => isFirstStart || !was?.topics.includes(topic)) : [];
   const sink = keepsOffsets ? { ...will, config: new Map(will.config).set(GROUP_OVERRIDE, groupOf(was)) } : will;
-  const hint = `To deliver them, set ${OFFSET_RESET} to earliest`;
+  const hint = `To deliver them, set ${RESET_OVERRIDE} to earliest`;
   const judge = (locate: Locate): Finding[] => {
     const counts = topics.map((topic): [string, Known<number>] => [
       topic,
@@ -183,7 +181,7 @@ function rewritten(change: Change, will: Pipeline, detail: string, whose: string
   const judge = (locate: Locate): Finding[] => {
     const details = will.topics.flatMap((topic) => {
       const position = locate(will, topic);
-      return position.known ? `${topic} holds ${count(position.value.stored, 'record')}` : [];
+      return position.known ? `Topic ${topic} holds ${count(position.value.stored, 'record')}` : [];
     });
     return [blocked('replay', change.name, detail, message, { ...about(change), details, hint })];
   };
@@ -247,7 +245,7 @@ export async function connectorLosses(
   );
   const topicList = involved.some(({ config }) => config.has('topics.regex') || config.has('topic.prefix'));
   const listed = reader ? await kinds.read(reader, { topicList }, before) : before;
-  const names = Array.from(existingTopics(listed), ({ name }) => name);
+  const names = topicNames(listed);
   const pipeline = (connector: Connector): Pipeline => ({
     ...connector,
     topics: topicsUsed(connector, names)[isSink(connector) ? 'Read' : 'Write'],
@@ -272,9 +270,9 @@ export async function connectorLosses(
   const risksOf = async (change: Change): Promise<Risk[]> => {
     const live = predecessor(before, change);
     const was = live && pipeline(live);
-    if (change.action === 'delete') return was ? stops(change, was, undefined) : [];
+    if (change.action === 'delete') return was ? stopRisks(change, was, undefined) : [];
     const will = pipeline(changed(before, change));
-    if (was) return [...stops(change, was, will), ...misdeliveries(change, was, undefined, will)];
+    if (was) return [...stopRisks(change, was, will), ...misdeliveries(change, was, undefined, will)];
     const begunFrom = fieldAt(change, 'renamedFrom')?.after;
     const oldName = begunFrom ?? desired?.connectors.get(change.name)?.renamedFrom?.value;
     const twin = begunFrom ? undefined : twinOf(will);

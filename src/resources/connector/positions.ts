@@ -12,7 +12,7 @@ import { groupOf } from './flows.ts';
 /** Kafka tells the offset at a time, and not the reverse, so a record's age is bounded by these shares of the retention. */
 const AGES = [0.01, 0.1, 0.25, 0.5, 0.75, 0.9];
 
-export interface Position {
+export interface SinkPosition {
   /** By partition, the next offset that the sink would read. */
   readonly next: readonly number[];
   readonly lag: number;
@@ -27,12 +27,12 @@ export interface Position {
   readonly isCapped: boolean;
 }
 
-export type Locate = (sink: Pick<Connector, 'name' | 'config'>, topic: string) => Known<Position>;
+export type Locate = (sink: Pick<Connector, 'name' | 'config'>, topic: string) => Known<SinkPosition>;
 
-export const OFFSET_RESET = 'consumer.override.auto.offset.reset';
+export const RESET_OVERRIDE = 'consumer.override.auto.offset.reset';
 
 export const startsAtEnd = ({ config }: Pick<Connector, 'config'>): boolean =>
-  config.get(OFFSET_RESET)?.trim().toLowerCase() === 'latest';
+  config.get(RESET_OVERRIDE)?.trim().toLowerCase() === 'latest';
 
 /** `state` has the topics. One that does not exist holds nothing. */
 export async function measurePositions(

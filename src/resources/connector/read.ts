@@ -3,7 +3,8 @@ import type { ClusterReader } from '../../core/backend.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { assuming, type Known, known } from '../../core/known.ts';
 import type { Needs, State } from '../../core/state.ts';
-import { byText, listOf } from '../../core/words.ts';
+import { listOf, sortedByKey } from '../../core/words.ts';
+import { SENSITIVE } from '../config/index.ts';
 import {
   CLASS,
   type ConnectCluster,
@@ -11,36 +12,37 @@ import {
   type DeclaredSecret,
   listIn,
   NOTES,
+  pathOf,
   TASKS,
   topicList,
 } from './connector.ts';
 import { isDoubtful } from './doubtful.ts';
-import { LIST, type Listed, PLUGIN_KEYS } from './routes.ts';
-import { causeIn, HIDDEN, isMasked, MASKED, type RawConfig, secretKeysIn } from './secrets.ts';
+import { LIST, type ListedConnector, PLUGIN_KEYS } from './routes.ts';
+import { causeIn, isMasked, MASKED, type RawConfig, secretKeysIn } from './secrets.ts';
 
 const MOST_CAUSES = 2;
 
-export function rawConfig(config: Listed['info']['config']): Map<string, string> {
+export function rawConfig(config: ListedConnector['info']['config']): Map<string, string> {
   return new Map(Object.entries(config).flatMap(([key, value]) => (typeof value === 'string' ? [[key, value]] : [])));
 }
 
 /** Every config and status of a Connect cluster, in one request. */
-export async function listConnectors(worker: HttpReader): Promise<Known<Map<string, Listed>>> {
+export async function listConnectors(worker: HttpReader): Promise<Known<Map<string, ListedConnector>>> {
   const read = await worker.read(LIST, { query: { expand: ['info', 'status'] } });
   return read.known ? known(new Map(Object.entries(read.value))) : read;
 }
 
-export function failuresOf({ status }: Listed, raw: RawConfig, passwordKeys?: ReadonlySet<string>): string[] {
-  const cause = ({ trace }: Listed['status']['connector']): string => causeIn(trace ?? '', raw, passwordKeys);
+export function failuresOf({ status }: ListedConnector, raw: RawConfig, passwordKeys?: ReadonlySet<string>): string[] {
+  const cause = ({ trace }: ListedConnector['status']['connector']): string => causeIn(trace ?? '', raw, passwordKeys);
   const tasks = groupBy(
     status.tasks.filter(({ state }) => state === 'FAILED'),
     cause,
   );
   return [
-    ...(status.connector.state === 'FAILED' ? [`the connector failed with ${cause(status.connector)}`] : []),
+    ...(status.connector.state === 'FAILED' ? [`The connector failed with ${cause(status.connector)}`] : []),
     ...Array.from(
       tasks,
-      ([why, own]) => `task${own.length > 1 ? 's' : ''} ${listOf(own.map(({ id }) => id))} failed with ${why}`,
+      ([why, own]) => `Task${own.length > 1 ? 's' : ''} ${listOf(own.map(({ id }) => id))} failed with ${why}`,
     ),
   ].slice(0, MOST_CAUSES);
 }
@@ -49,7 +51,7 @@ export function failuresOf({ status }: Listed, raw: RawConfig, passwordKeys?: Re
 function toConnector(
   connect: string,
   name: string,
-  listed: Listed,
+  listed: ListedConnector,
   cluster: ConnectCluster['passwordKeys'],
   pluginKeys: ReadonlyMap<string, ReadonlySet<string>>,
   declared: readonly DeclaredSecret[] = [],
@@ -65,8 +67,8 @@ function toConnector(
   const unsent = declaredKeys.filter((key) => !isKnownSecret(key));
   const secretKeys = new Set([...evident, ...declaredKeys]);
   const config = new Map([[TASKS, '1']]);
-  for (const [key, value] of [...raw].sort(([left], [right]) => byText(left, right)))
-    config.set(key, isMasked(value) ? MASKED : secretKeys.has(key) ? HIDDEN : value);
+  for (const [key, value] of sortedByKey(raw))
+    config.set(key, isMasked(value) ? MASKED : secretKeys.has(key) ? SENSITIVE : value);
   for (const key of ['name', 'topics', ...Object.values(NOTES)]) config.delete(key);
   const topics = topicList(listIn(raw.get('topics')));
   if (topics) config.set('topics', topics);
@@ -84,11 +86,23 @@ function toConnector(
   };
 }
 
+/** Without this, an edit of a value that the worker masks would never be a change. The journal holds no secret. */
+async function withAppliedValues(connectors: Connector[], reader: ClusterReader): Promise<Connector[]> {
+  if (!connectors.some(({ config }) => [...config.values()].includes(MASKED))) return connectors;
+  const last = assuming(await reader.recall?.(), null)?.last;
+  return connectors.map((connector) => {
+    const [applied] = last?.everyValues({ kind: 'connector', name: connector.name }) ?? [];
+    const config = new Map(connector.config);
+    for (const [key, value] of config) if (value === MASKED) config.set(key, applied?.[pathOf(key)] ?? MASKED);
+    return { ...connector, config };
+  });
+}
+
 /** One request for all connectors, and one for each class. */
 async function readCluster(
-  connect: string,
-  worker: HttpReader,
-  { connectorClasses: classes = [], connectorSecrets = [] }: Needs,
+  reader: ClusterReader,
+  [connect, worker]: [string, HttpReader],
+  { connectorClasses: classes = [], connectorSecrets = [], appliedConnectorValues }: Needs,
 ): Promise<Known<ConnectCluster>> {
   const listed = await listConnectors(worker);
   if (!listed.known) return listed;
@@ -106,17 +120,17 @@ async function readCluster(
     passwordKeys.set(type, new Set(keys.flatMap((key) => (key.type === 'PASSWORD' ? key.name : []))));
   }
   const secrets = groupBy(connectorSecrets, ([name]) => name);
-  const connectors = Array.from(listed.value, ([name, one]) =>
+  const live = sortedByKey(listed.value).map(([name, one]) =>
     toConnector(connect, name, one, passwordKeys, pluginKeys, secrets.get(name)),
   );
-  connectors.sort((left, right) => byText(left.name, right.name));
+  const connectors = appliedConnectorValues ? await withAppliedValues(live, reader) : live;
   return known({ connectors: new Map(connectors.map((one) => [one.name, one])), passwordKeys });
 }
 
 export async function readConnect(reader: ClusterReader, needs: Needs): Promise<State['connect']> {
   const reads = Array.from(
     reader.connect ?? [],
-    async ([name, worker]) => [name, await readCluster(name, worker, needs)] as const,
+    async (entry) => [entry[0], await readCluster(reader, entry, needs)] as const,
   );
   return known(new Map(await Promise.all(reads)));
 }

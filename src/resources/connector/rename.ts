@@ -2,7 +2,8 @@
 // one run. Until the old one is gone, the new one carries a note of it, so a run that is killed is simply made again.
 
 import { isDeepStrictEqual } from 'node:util';
-import { jsonOf, shape } from '../../backends/http/shape.ts';
+import { exactJsonOf, isObject, shape, withExactNumbers } from '../../backends/http/shape.ts';
+import { sortedByKey } from '../../core/words.ts';
 import { NOTES } from './connector.ts';
 import { DELETE, GET_OFFSETS, PATCH_OFFSETS, SET_STATE } from './routes.ts';
 import type { RawConfig } from './secrets.ts';
@@ -19,20 +20,12 @@ interface Offsets {
   readonly byPartition: ReadonlyMap<string, unknown>;
 }
 
-/** A source's offsets may hold numbers that JavaScript would round, so all numbers are read as marked text. */
-const markNumbers = (json: string): string =>
-  json.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, (token) => (token.startsWith('"') ? token : `"\\u0000${token}"`));
-const unmarkNumbers = (json: string): string => json.replace(/"\\u0000([-\d][\d.eE+-]*)"/g, '$1');
-
-function withSortedKeys(_key: string, value: unknown): unknown {
-  return shape.map(shape.anything)(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-}
+const withSortedKeys = (_key: string, value: unknown): unknown =>
+  isObject(value) ? Object.fromEntries(sortedByKey(Object.entries(value))) : value;
 
 async function offsetsOf(worker: Worker, name: string): Promise<Offsets> {
   const text = await worker.read(GET_OFFSETS, name);
-  const json = jsonOf(markNumbers(text));
+  const json = exactJsonOf(text);
   if (!OFFSETS(json)) return halt(`the offsets of ${name} have a form that kplan does not know`);
   const stored = json.offsets.filter(({ offset }) => offset !== null);
   return {
@@ -50,7 +43,7 @@ async function copyOffsets(worker: Worker, from: string, to: string): Promise<vo
     if (copies === MOST_COPIES) halt(`${to} does not keep the offsets of ${from}, so both stay stopped`);
     // Offsets outlive a connector, so an earlier one of the new name may have left some.
     const stale = [...found.byPartition.keys()].filter((partition) => !wanted.byPartition.has(partition));
-    const resets = stale.map((partition) => `{"partition":${unmarkNumbers(partition)},"offset":null}`);
+    const resets = stale.map((partition) => `{"partition":${withExactNumbers(partition)},"offset":null}`);
     if (stale.length > 0) await worker.write(PATCH_OFFSETS, to, config, { body: `{"offsets":[${resets}]}` });
     if (wanted.byPartition.size > 0) await worker.write(PATCH_OFFSETS, to, config, { body: wanted.text });
   }

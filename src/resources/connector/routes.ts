@@ -26,7 +26,7 @@ const LISTED = shape.object({
     tasks: shape.list(shape.object({ ...STATUS, id: shape.integer })),
   }),
 });
-export type Listed = ValueOf<typeof LISTED>;
+export type ListedConnector = ValueOf<typeof LISTED>;
 
 const get = <T>(path: string, reply: (value: unknown) => value is T) => ({
   ...COMMON,

@@ -2,14 +2,13 @@
 
 import type { SecretRef } from '../../core/desired.ts';
 import { isSecretConfig, SECRET_ENDINGS } from '../../files/secret-keys.ts';
+import { SENSITIVE } from '../config/index.ts';
 import { listIn, NOTES } from './connector.ts';
 
-/** Stands for a secret that the worker returned. */
-export const HIDDEN = '(sensitive)';
 /** Stands for a value that the worker itself withheld. */
 export const MASKED = '(masked)';
 
-export const isWithheld = (value: string | null): boolean => value === HIDDEN || value === MASKED;
+export const isWithheld = (value: string | null): boolean => value === SENSITIVE || value === MASKED;
 
 /** `${provider:…}`, which a config provider of the worker resolves. */
 export const PROVIDED = /\$\{[^}:]*:[^}]*\}/g;
@@ -89,7 +88,7 @@ export const WITHHELD = 'its message is not shown, since it may quote a secret';
 export function causeIn(trace: string, raw: RawConfig, passwordKeys?: ReadonlySet<string>): string {
   const exceptions = [...trace.matchAll(/^(?:Caused by: )?(?:[\w$]+\.)+([\w$]*(?:Exception|Error))\b:?(.*)/gm)];
   const [, exception, message = ''] = exceptions.at(-1) ?? [];
-  if (!exception) return 'the worker gives no cause that kplan can read';
+  if (!exception) return 'a cause that kplan cannot read';
   const words = message.trim() && quotable(message, raw, passwordKeys);
   return words === undefined ? `${exception}; ${WITHHELD}` : [exception, words].filter(Boolean).join(': ');
 }

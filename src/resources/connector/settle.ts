@@ -3,23 +3,28 @@
 import { count } from '../../core/words.ts';
 import type { TargetState } from './connector.ts';
 import { failuresOf } from './read.ts';
-import type { Listed } from './routes.ts';
+import type { ListedConnector } from './routes.ts';
 import { type RawConfig, WITHHELD } from './secrets.ts';
 import { halt, type Worker } from './worker.ts';
 
 /** How long tasks must stay as they are before that counts. */
 const STEADY_MS = 3000;
 
-const statesIn = ({ status }: Listed): string[] =>
+const statesIn = ({ status }: ListedConnector): string[] =>
   [status.connector, ...status.tasks].map(({ state }) => state.toLowerCase());
 
-function isIn(target: TargetState, listed: Listed): boolean {
+function isIn(target: TargetState, listed: ListedConnector): boolean {
   const { tasks } = listed.status;
   const hasItsTasks = tasks.length === listed.info.tasks.length && (target !== 'running' || tasks.length > 0);
   return hasItsTasks && statesIn(listed).every((state) => state === target);
 }
 
-function timedOut(name: string, target: TargetState, listed: Listed | undefined, { patienceMs }: Worker): never {
+function timedOut(
+  name: string,
+  target: TargetState,
+  listed: ListedConnector | undefined,
+  { patienceMs }: Worker,
+): never {
   const [state, ...tasks] = listed ? statesIn(listed) : ['without a status'];
   const ready = `${tasks.filter((each) => each === target).length} of ${count(tasks.length, 'task')} ${target}`;
   return halt(`after ${Math.round(patienceMs / 1000)} s the connector ${name} is ${state}, with ${ready}`);
@@ -36,8 +41,8 @@ export async function untilStopped(worker: Worker, name: string): Promise<void> 
 }
 
 /** A trace may still be that of the config before, and quote its secrets. */
-function causeOf(listed: Listed, configs: readonly RawConfig[], { passwordKeys }: Worker): string {
-  const causes = configs.map((config) => failuresOf(listed, config, passwordKeys).join('; '));
+function causeOf(listed: ListedConnector, configs: readonly RawConfig[], { passwordKeys }: Worker): string {
+  const causes = configs.map((config) => failuresOf(listed, config, passwordKeys).join('. '));
   return causes.find((cause) => cause.includes(WITHHELD)) ?? causes[0] ?? '';
 }
 
@@ -45,7 +50,7 @@ function causeOf(listed: Listed, configs: readonly RawConfig[], { passwordKeys }
 export async function settle(worker: Worker, name: string, target: TargetState, former?: RawConfig): Promise<void> {
   const deadline = performance.now() + worker.patienceMs;
   let [seen, since] = ['', 0];
-  const look = async (): Promise<Listed | undefined> => {
+  const look = async (): Promise<ListedConnector | undefined> => {
     const listed = await worker.nextStatus(name);
     const states = listed ? statesIn(listed).join() : '';
     if (states !== seen) [seen, since] = [states, performance.now()];

@@ -11,10 +11,8 @@ import {
   type Showing,
   shownNumber,
 } from '../../core/showing.ts';
-import type { State } from '../../core/state.ts';
 import { suggest } from '../../core/suggest.ts';
 import { listOf } from '../../core/words.ts';
-import { existingTopics } from '../topic/index.ts';
 import { gapsOf } from './audit.ts';
 import {
   CLASS,
@@ -27,12 +25,10 @@ import {
   TASKS,
 } from './connector.ts';
 import { shownConfig } from './doubtful.ts';
-import { isSink, topicsUsed } from './flows.ts';
+import { isSink, topicNames, topicsUsed } from './flows.ts';
 import { measurePositions } from './positions.ts';
 
 const NOUN = 'connector';
-
-const topicNames = (state: State): string[] => Array.from(existingTopics(state), ({ name }) => name);
 
 function summaryOf(connector: Connector) {
   const { connect, config } = connector;

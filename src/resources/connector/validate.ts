@@ -14,7 +14,7 @@ import { CLASS, existingConnector, keyOf, pathOf, placeOf } from './connector.ts
 import { listConnectors, rawConfig } from './read.ts';
 import { PLUGINS, VALIDATE, WORKER } from './routes.ts';
 import { isMasked, quotable, type RawConfig, WITHHELD } from './secrets.ts';
-import { passwordKeysFor, withFields } from './view.ts';
+import { editedConfig, passwordKeysFor } from './view.ts';
 
 /** How Kafka words a fault of one key alone. A plugin's own checks may involve any key. */
 const OF_ONE_KEY = /^(?:Missing required configuration|Invalid value .* for configuration)/s;
@@ -101,7 +101,7 @@ export async function validateChanges(
     const found = change.action === 'create' ? await creationFaults(change, state, version) : [];
     const listed = change.action === 'update' ? await valueAt(lists, worker, () => listConnectors(worker)) : undefined;
     if (listed?.known === false) return [unreadable(`connector ${name}`, listed, about(change))];
-    const config = withFields(rawConfig(listed?.value.get(name)?.info.config ?? {}), change.fields, () => NOT_READ);
+    const config = editedConfig(rawConfig(listed?.value.get(name)?.info.config ?? {}), change.fields, () => NOT_READ);
     const faults = await validate(worker, config.set('name', name), passwordKeysFor(state, change));
     if (!faults.known) {
       // A login that may only read is often refused a PUT.

@@ -7,6 +7,7 @@ import type { View } from '../../core/kind.ts';
 import { assuming, type Known, known, mapKnown, unknown } from '../../core/known.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
+import { SENSITIVE } from '../config/index.ts';
 import {
   CLASS,
   type ConnectCluster,
@@ -20,11 +21,11 @@ import {
   placeOf,
   shownState,
 } from './connector.ts';
-import { HIDDEN, MASKED } from './secrets.ts';
+import { MASKED } from './secrets.ts';
 
 export function asConnector({ connect, name, config, secrets, state }: DesiredConnector): Connector {
   const values = Array.from(config, ([key, { value }]) => [key, value] as const);
-  const hidden = Array.from(secrets.keys(), (key) => [key, HIDDEN] as const);
+  const hidden = Array.from(secrets.keys(), (key) => [key, SENSITIVE] as const);
   return { connect, name, config: new Map([...values, ...hidden]), state: state.value, failures: [] };
 }
 
@@ -58,8 +59,8 @@ export function viewer(state: State): (change: Change) => View {
       if (!live || (change.action === 'create' && live.renamingFrom !== undefined)) return null;
       const view = new Map<string, string>(Array.from(live.config, ([key, value]) => [pathOf(key), value]));
       for (const { path, before, after } of change.fields) {
-        if (before === HIDDEN && view.has(path) && ![after, MASKED].includes(view.get(path) as string))
-          view.set(path, HIDDEN);
+        if (before === SENSITIVE && view.has(path) && ![after, MASKED].includes(view.get(path) as string))
+          view.set(path, SENSITIVE);
         const isTakenAsMade = view.get(path) === MASKED || (path === 'renamedFrom' && !connectors.has(after ?? ''));
         if (after !== null && isTakenAsMade) view.set(path, after);
       }
@@ -69,7 +70,7 @@ export function viewer(state: State): (change: Change) => View {
 }
 
 /** `secret` gives what to put for a reference. */
-export function withFields(
+export function editedConfig(
   config: ConnectorConfig,
   fields: readonly Field[],
   secret: (reference: string) => string,
@@ -93,7 +94,7 @@ export function predecessor(state: State, change: Change): Connector | undefined
 /** The connector as a creation or an update leaves it. */
 export function changed(state: State, change: Change): Connector {
   const live = change.action === 'update' ? predecessor(state, change) : undefined;
-  const config = withFields(live?.config ?? new Map(), change.fields, () => HIDDEN);
+  const config = editedConfig(live?.config ?? new Map(), change.fields, () => SENSITIVE);
   return {
     ...placeOf(change),
     config,

@@ -6,7 +6,7 @@ import type { WriteOptions, WriteResult } from '../../core/backend.ts';
 import { valueAt } from '../../core/group-by.ts';
 import { listIn, NOTES } from './connector.ts';
 import { listConnectors, rawConfig } from './read.ts';
-import { GET_CONFIG, type Listed, PATCH_CONFIG, PUT_CONFIG, Refused } from './routes.ts';
+import { GET_CONFIG, type ListedConnector, PATCH_CONFIG, PUT_CONFIG, Refused } from './routes.ts';
 import { isLiteralSecret, isMasked, quotable, type RawConfig, WITHHELD } from './secrets.ts';
 
 const POLL_MS = 250;
@@ -106,7 +106,7 @@ export class Worker {
   }
 
   /** Its status a moment from now. All who wait on one Connect cluster share a request. */
-  async nextStatus(name: string): Promise<Listed | undefined> {
+  async nextStatus(name: string): Promise<ListedConnector | undefined> {
     const { reader, options } = this;
     const read = await valueAt(polls, reader, async () => {
       await pause(POLL_MS, options.signal);

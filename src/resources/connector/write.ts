@@ -1,13 +1,14 @@
 import type { Cluster, WriteResult } from '../../core/backend.ts';
 import { fieldAt } from '../../core/fields.ts';
 import type { Change } from '../../core/plan.ts';
-import { CONFIG, keyOf, NOTES, placeOf, SECRETS, TARGET_STATES, type TargetState } from './connector.ts';
+import { CONFIG, SENSITIVE } from '../config/index.ts';
+import { keyOf, NOTES, placeOf, SECRETS, TARGET_STATES, type TargetState } from './connector.ts';
 import { takeOver } from './rename.ts';
 import { CREATE, DELETE, RESTART, SET_STATE } from './routes.ts';
-import { HIDDEN, isMasked, type RawConfig } from './secrets.ts';
+import { isMasked, type RawConfig } from './secrets.ts';
 import { settle } from './settle.ts';
 import { validate } from './validate.ts';
-import { withFields } from './view.ts';
+import { editedConfig } from './view.ts';
 import { Halt, halt, Worker, type WorkerOptions, withSecretsNoted } from './worker.ts';
 
 export interface ConnectorWrite {
@@ -21,7 +22,7 @@ const asTarget = (state: string | null | undefined): TargetState | undefined =>
 
 function edited(live: RawConfig, change: Change, { secret }: WorkerOptions): Map<string, string> {
   const { fields } = change;
-  const config = withFields(live, fields, (reference) => secret?.(reference) ?? halt(`${reference} was not read`));
+  const config = editedConfig(live, fields, (reference) => secret?.(reference) ?? halt(`${reference} was not read`));
   const [secrets, plain] = [[...SECRETS.among(fields).keys()], [...CONFIG.among(fields).keys()]];
   return withSecretsNoted(config.set('name', placeOf(change).name), secrets, plain);
 }
@@ -62,7 +63,7 @@ async function update(worker: Worker, change: Change, live: RawConfig, config: R
   if (wanted === 'running') await worker.write(SET_STATE.running, name, config);
   if (status && [status.connector, ...status.tasks].some(({ state }) => state === 'FAILED'))
     await worker.write(RESTART, name, config, { query: { includeTasks: true, onlyFailed: true } });
-  const hidden = change.fields.filter(({ before, secret }) => before === HIDDEN || secret !== undefined);
+  const hidden = change.fields.filter(({ before, secret }) => before === SENSITIVE || secret !== undefined);
   const former = withSecretsNoted(
     live,
     hidden.flatMap(({ path }) => keyOf(path) ?? []),

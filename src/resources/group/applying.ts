@@ -88,7 +88,7 @@ export async function prepare(
   for (const change of changes) {
     const finding = checkIdle(change, state) ?? checkWithinLog(change, state, new Map());
     const stray = strayOffset(change, state, 'from');
-    if (finding || stray) failures.set(change, finding?.message ?? `Held back, since ${stray}`);
+    if (finding || stray) failures.set(change, finding?.message ?? `The change was held back, since ${stray}`);
   }
   return failures;
 }

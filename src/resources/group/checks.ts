@@ -29,7 +29,7 @@ export function checkIdle(change: Change, state: State): Finding | undefined {
   const what = action === 'delete' ? 'it cannot be deleted' : 'its offsets cannot be set';
   return error('active-group', `Group ${name} has ${count(members.length, 'live member')}, so ${what}`, {
     ...about(change),
-    details: [listOf(members.map(({ clientId, clientHost }) => `${clientId} at ${clientHost}`))],
+    details: [`It is in use by ${listOf(members.map(({ clientId, clientHost }) => `${clientId} at ${clientHost}`))}`],
     hint: 'Stop its consumers first',
   });
 }

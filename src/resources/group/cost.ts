@@ -16,7 +16,7 @@ import { configLosses } from './configs.ts';
 import { movesIn, type OffsetMove, parseReset, RESET, requestsIn } from './fields.ts';
 import { wasStarted } from './offsets.ts';
 import { historyOfReset } from './once.ts';
-import type { Log } from './state.ts';
+import type { LogBounds } from './state.ts';
 
 const LOSSES = ['replay', 'skip'] as const;
 type Loss = (typeof LOSSES)[number];
@@ -28,7 +28,7 @@ const VERBS = { replay: 'read again', skip: 'skipped' };
  * The stored records past the new offset that the group has read, and those before it that it has not. Without a new
  * offset, a consumer may start at either end.
  */
-function recordsOf({ topic, partition, to }: OffsetMove, group: Group | null, log: Log | null): Records {
+function recordsOf({ topic, partition, to }: OffsetMove, group: Group | null, log: LogBounds | null): Records {
   const [first = 0, end = 0] = [log?.earliest[partition], log?.latest[partition]];
   const unread = (start: number, stop: number): number =>
     group ? unreadIn(group, topic, partition, start, stop) : stop - start;
@@ -40,7 +40,7 @@ function recordsOf({ topic, partition, to }: OffsetMove, group: Group | null, lo
   return { replay: Math.max(0, end - from - unreadPast), skip: unread(first, to ?? end) };
 }
 
-function totalOf(moves: readonly OffsetMove[], group: Group | null, log: Log | null): Records {
+function totalOf(moves: readonly OffsetMove[], group: Group | null, log: LogBounds | null): Records {
   const each = moves.map((move) => recordsOf(move, group, log));
   return { replay: sum(each.map(({ replay }) => replay)), skip: sum(each.map(({ skip }) => skip)) };
 }
@@ -92,7 +92,7 @@ function deletionLosses(change: Change, { before, changes }: CheckContext, hidde
   const live = before.cluster.known ? (before.groups.get(change.name) ?? UNREAD) : OFFLINE;
   if (surely(live, (group) => group === null)) return [];
   const deleted = topicChanges(changes.filter(({ action }) => action === 'delete'));
-  const logOf = (topic: string): Known<Log | null> => before.logs.get(topic) ?? UNREAD;
+  const logOf = (topic: string): Known<LogBounds | null> => before.logs.get(topic) ?? UNREAD;
   const byTopic = [...groupBy(movesIn(change.fields), ({ topic }) => topic)].filter(([topic]) => !deleted.has(topic));
   const gap = hidden ?? [live, ...byTopic.map(([topic]) => logOf(topic))].find((read) => !read.known);
   const totals = byTopic.map(([topic, moves]) => ({

@@ -7,10 +7,10 @@ import type { Change, Field, Finding } from '../../core/plan.ts';
 import { at, sourceOf } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
 import { limitedSuggest } from '../../core/suggest.ts';
-import { byText } from '../../core/words.ts';
+import { byText, sortedByKey } from '../../core/words.ts';
 import { diffConfig, type GroupConfig, recordedConfig } from '../config/index.ts';
 import { OFFSET, RESET, START } from './fields.ts';
-import { type Outcome, type Request, resetFields, startFields } from './offsets.ts';
+import { type OffsetOutcome, type OffsetRequest, resetFields, startFields } from './offsets.ts';
 import type { DesiredGroup, GroupsState } from './state.ts';
 
 const NO_CONFIG: Known<GroupConfig> = known({ own: new Map() });
@@ -54,31 +54,33 @@ function newRequests(wanted: DesiredGroup, older: DesiredGroup | undefined): Fie
   return requestsOf(wanted).filter(({ path, after }) => earlier.get(path) !== after);
 }
 
-type Planning = Pick<Request, 'state' | 'desired' | 'nearest'>;
+type Planning = Pick<OffsetRequest, 'state' | 'desired' | 'nearest'>;
 
-function offsetOutcomes({ name, start, reset }: DesiredGroup, group: Group | null, planning: Planning): Outcome[] {
+function offsetOutcomes(
+  { name, start, reset }: DesiredGroup,
+  group: Group | null,
+  planning: Planning,
+): OffsetOutcome[] {
   const shared = { ...planning, name, group };
   const resets = new Map(
     Array.from(reset, ([topic, written]) => [topic, resetFields({ ...shared, topic, ...written })]),
   );
-  const isReset = (outcome: Outcome | undefined): boolean => Array.isArray(outcome) && outcome.length > 0;
+  const isReset = (outcome: OffsetOutcome | undefined): boolean => Array.isArray(outcome) && outcome.length > 0;
   const starts = [...start].filter(([topic]) => !isReset(resets.get(topic)));
   return [...starts.map(([topic, written]) => startFields({ ...shared, topic, ...written })), ...resets.values()];
 }
 
 /** A deletion lists the offsets, so that the journal keeps them. */
 function droppedOffsets(group: Group | null): Field[] {
-  return [...(group?.offsets ?? [])]
-    .sort(([left], [right]) => byText(left, right))
-    .flatMap(([topic, offsets]) =>
-      [...offsets]
-        .sort(([left], [right]) => left - right)
-        .map(([partition, offset]) => ({
-          path: OFFSET.path(`${topic}-${partition}`),
-          before: String(offset),
-          after: null,
-        })),
-    );
+  return sortedByKey(group?.offsets ?? []).flatMap(([topic, offsets]) =>
+    [...offsets]
+      .sort(([left], [right]) => left - right)
+      .map(([partition, offset]) => ({
+        path: OFFSET.path(`${topic}-${partition}`),
+        before: String(offset),
+        after: null,
+      })),
+  );
 }
 
 function diffGroup(wanted: DesiredGroup, planning: Planning): (Change | Finding)[] {

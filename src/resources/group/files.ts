@@ -2,12 +2,11 @@
 
 import type { Importer } from '../../core/inventory.ts';
 import type { Change } from '../../core/plan.ts';
-import { type Adoption, NOT_A_FILE } from '../../files/adopt/adoption.ts';
+import { type Adoption, DECLARED_DELETED, NOT_A_FILE } from '../../files/adopt/adoption.ts';
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import { adoptConfig, CONFIG, configImporter } from '../config/index.ts';
 import { groupNameProblem } from './state.ts';
 
-const DELETED: Obstacle = { reason: 'it is declared deleted', hint: 'Apply to delete it, or remove `deleted: true`' };
 const OFFSETS: Obstacle = { reason: 'offsets are not kept in files', hint: 'Apply, or remove the `start` or `reset`' };
 
 export function describe(importer: Importer): void {
@@ -27,7 +26,7 @@ export function adopt(adoption: Adoption, changes: readonly Change[]): void {
   for (const change of changes) {
     const entry = editor.locationOf(desired.groups.get(change.name)?.origin);
     if (!entry || change.action === 'delete') {
-      adoption.leave(change, entry ? DELETED : NOT_A_FILE);
+      adoption.leave(change, entry ? DECLARED_DELETED : NOT_A_FILE);
       continue;
     }
     const layers = sharing.layersAt(entry);

@@ -3,16 +3,22 @@
 
 import { onKafka } from '../../backends/kafka/cluster.ts';
 import { EVERY_ACTION } from '../../core/change-form.ts';
-import { countIfAny, partOfEach } from '../../core/inventory.ts';
+import { partOfEach, tallyOf } from '../../core/inventory.ts';
 import type { Kind } from '../../core/kind.ts';
+import { lazyCode } from '../../core/lazy.ts';
 import { ownedByName } from '../../core/ownership.ts';
 import { child } from '../../files/nodes.ts';
 import { sortedSection } from '../../files/write-yaml.ts';
 import { CONFIG, type ConfigPath, configSection } from '../config/index.ts';
 import { GROUP_WORDING, makes, OFFSET } from './fields.ts';
-import type * as Loaded from './loaded.ts';
 import { needs, needsToJudge, needsToView } from './needs.ts';
-import { type DesiredGroup, type GroupsState, groupNameProblem, type InventoryGroup, type LogQuery } from './state.ts';
+import {
+  type BoundsQuery,
+  type DesiredGroup,
+  type GroupsState,
+  groupNameProblem,
+  type InventoryGroup,
+} from './state.ts';
 import type { GroupWrite } from './write.ts';
 
 export type { ShownGroup } from './showing.ts';
@@ -28,7 +34,7 @@ declare module '../../core/kind.ts' {
         groups: readonly string[];
         groupConfigs: readonly string[];
         everyGroupConfig: boolean;
-        logs: readonly LogQuery[];
+        logs: readonly BoundsQuery[];
       };
       path: ConfigPath | `${'start' | 'reset' | 'offset'}.${string}`;
       inventory: { readonly groups: Map<string, InventoryGroup> };
@@ -37,18 +43,7 @@ declare module '../../core/kind.ts' {
   }
 }
 
-let loaded: typeof Loaded | undefined;
-
-async function load(): Promise<typeof Loaded> {
-  loaded ??= await import('./loaded.ts');
-  return loaded;
-}
-
-/** For what can only follow a parse or a read of groups. */
-function code(): typeof Loaded {
-  if (!loaded) throw new Error('Groups were used before they were parsed or read');
-  return loaded;
-}
+const { load, code, ifLoaded } = lazyCode(() => import('./loaded.ts'));
 
 export const groupKind: Kind<'group'> = {
   name: 'group',
@@ -58,7 +53,7 @@ export const groupKind: Kind<'group'> = {
     context.documents.some((document) => child(document, 'groups'))
       ? (await load()).parseGroups(context)
       : { groups: new Map() },
-  declare: (desired) => loaded?.declare(desired) ?? {},
+  declare: (desired) => ifLoaded()?.declare(desired) ?? {},
   unread: (gap) => ({
     groups: new Map(),
     groupIds: [],
@@ -73,13 +68,13 @@ export const groupKind: Kind<'group'> = {
   needsToView,
   read: async ({ kafka }, wanted, { state }) =>
     wanted.groups || wanted.logs || wanted.everyGroupConfig ? (await load()).read(kafka, wanted, state) : undefined,
-  diff: (desired, state) => loaded?.diff(desired, state) ?? { changes: [], findings: [] },
+  diff: (desired, state) => ifLoaded()?.diff(desired, state) ?? { changes: [], findings: [] },
   viewer: (state) => (change) => code().view(state, change),
   project: (state, changes) => code().project(state, changes),
   explain: (change, before) => code().explain(change, before),
-  abandoned: (old, now) => loaded?.abandoned(old, now) ?? [],
-  validity: [(context) => loaded?.checkGroups(context) ?? []],
-  cost: (context, measuring) => loaded?.cost(context, measuring) ?? [],
+  abandoned: (old, now) => ifLoaded()?.abandoned(old, now) ?? [],
+  validity: [(context) => ifLoaded()?.checkGroups(context) ?? []],
+  cost: (context, measuring) => ifLoaded()?.cost(context, measuring) ?? [],
   form: { actions: EVERY_ACTION, mayLackFields: true, takesName: (name) => !groupNameProblem(name), makes },
   backend: {
     service: onKafka<never>({}).service,
@@ -88,14 +83,14 @@ export const groupKind: Kind<'group'> = {
   },
   steps: (changes, context) => code().steps(changes, context),
   recording: {
-    declared: (desired) => loaded?.recorded(desired) ?? [],
+    declared: (desired) => ifLoaded()?.recorded(desired) ?? [],
     claims: ({ groups }) => [...groups.values()].flatMap(({ name, deleted }) => (deleted ? name : [])),
     deedsOf: (change) => code().deedsOf(change),
   },
   importing: {
     empty: () => ({ groups: new Map() }),
     needs: { everyGroupConfig: true },
-    describe: (importer) => loaded?.describe(importer),
+    describe: (importer) => ifLoaded()?.describe(importer),
     write: (inventories) =>
       partOfEach(inventories, 'groups', ({ groups }) => ({
         groups: sortedSection(groups, ({ config, ...rest }) => ({
@@ -103,11 +98,7 @@ export const groupKind: Kind<'group'> = {
           config: config && (configSection(config) ?? {}),
         })),
       })),
-    tally: (inventories) =>
-      countIfAny(
-        inventories.map(({ groups }) => groups.size),
-        'group',
-      ),
+    tally: tallyOf('group', ({ groups }) => groups.size),
   },
   adopting: { edit: (adoption, changes) => code().adopt(adoption, changes) },
   auditing: {
@@ -120,7 +111,7 @@ export const groupKind: Kind<'group'> = {
     alignCauses: (fields) => code().alignCauses(fields),
     // What `latest` or `earliest` stands for moves on, and a saved plan sets the offsets that were reviewed.
     isChosen: OFFSET.has,
-    dependency: (leftOut) => loaded?.dependency(leftOut) ?? (() => undefined),
+    dependency: (leftOut) => ifLoaded()?.dependency(leftOut) ?? (() => undefined),
   },
   applying: {
     shapeOf: (write) => (write.op === 'alter-group' ? `group ${JSON.stringify([...write.entries])}` : undefined),

@@ -9,13 +9,13 @@ import type { Field, Finding } from '../../core/plan.ts';
 import { at, sourceOf, type Written } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
 import { suggest } from '../../core/suggest.ts';
-import { listOf } from '../../core/words.ts';
+import { capitalized, listOf } from '../../core/words.ts';
 import { AND_PAST_IT, OFFSET, parseReset, RESET, START } from './fields.ts';
 import { historyOfReset } from './once.ts';
 import { queryKey } from './state.ts';
 
 /** One topic of a `start` or a `reset`. */
-export interface Request extends Written<string> {
+export interface OffsetRequest extends Written<string> {
   readonly name: string;
   readonly topic: string;
   readonly group: Group | null;
@@ -25,18 +25,18 @@ export interface Request extends Written<string> {
 }
 
 /** The fields that make a request, or why none does. */
-export type Outcome = Field[] | Finding;
+export type OffsetOutcome = Field[] | Finding;
 
 type Place = Pick<Finding, 'kind' | 'resource' | 'source' | 'excerpt' | 'hint'>;
 
-const placeOf = ({ name, origin }: Request, hint?: string): Place => ({
+const placeOf = ({ name, origin }: OffsetRequest, hint?: string): Place => ({
   kind: 'group',
   resource: name,
   hint,
   ...at(origin),
 });
 
-export function unknownGroupHint(name: string, ids: readonly string[], nearest: typeof suggest = suggest): string {
+export function unknownGroupHint(name: string, ids: readonly string[], nearest = suggest): string {
   const meant = nearest(name, ids);
   return meant ? `Did you mean ${meant}?` : '"kplan show --groups" lists the groups';
 }
@@ -45,23 +45,23 @@ export function refusalWithoutJournal({ past }: State, place: Place): Finding | 
   if (past.known || past.why === 'offline') return undefined;
   return error('journal', 'A reset needs the journal, which alone can tell that it was made', {
     ...place,
-    details: [isUnread(past) ? 'The journal is turned off' : past.detail],
+    details: [isUnread(past) ? 'The journal is turned off' : capitalized(past.detail)],
     hint: 'Give this run the journal, or remove the reset',
   });
 }
 
-function declaredPartitions({ desired, topic }: Request): number {
+function declaredPartitions({ desired, topic }: OffsetRequest): number {
   const declared = desired.topics.get(topic);
   return declared?.deleted ? 0 : (declared?.partitions?.value ?? declared?.placement?.value.assignment?.length ?? 0);
 }
 
-function* topicsKnownTo({ desired, group }: Request): Generator<string> {
+function* topicsKnownTo({ desired, group }: OffsetRequest): Generator<string> {
   yield* desired.topics.keys();
   yield* group?.offsets.keys() ?? [];
 }
 
 /** The offset that the position stands for in each partition, those that the files are about to add too. */
-function targetsOf(request: Request): readonly number[] | Finding {
+function targetsOf(request: OffsetRequest): readonly number[] | Finding {
   const { topic, state, desired, value } = request;
   const { position } = parseReset(value);
   if (Date.parse(position) > Date.now())
@@ -85,11 +85,11 @@ function targetsOf(request: Request): readonly number[] | Finding {
   return Array.from({ length: Math.max(planned, offsets.length) }, (_, partition) => offsets[partition] ?? 0);
 }
 
-function offsetField({ topic }: Request, partition: number, before: string | null, after: number): Field {
+function offsetField({ topic }: OffsetRequest, partition: number, before: string | null, after: number): Field {
   return { path: OFFSET.path(`${topic}-${partition}`), before, after: String(after) };
 }
 
-export function startFields(request: Request): Outcome {
+export function startFields(request: OffsetRequest): OffsetOutcome {
   const { topic, group, value, origin } = request;
   // Members that read the topic have started, even where they have not committed yet.
   if (group && liveMembers(group, topic) > 0) return [];
@@ -111,12 +111,12 @@ export function startFields(request: Request): Outcome {
 }
 
 /** Whether an apply that finished had this topic under the group's `start`. */
-export function wasStarted({ state: { past }, name, topic }: Pick<Request, 'state' | 'name' | 'topic'>): boolean {
+export function wasStarted({ state: { past }, name, topic }: Pick<OffsetRequest, 'state' | 'name' | 'topic'>): boolean {
   const applied = past.known ? past.value.history.declarationsOf({ kind: 'group', name }, { attempted: false }) : [];
   return applied.some((values) => Object.hasOwn(values, START.path(topic)));
 }
 
-function movedOffset(request: Request, group: Group, partition: number, target: number): Field[] {
+function movedOffset(request: OffsetRequest, group: Group, partition: number, target: number): Field[] {
   const { topic, state } = request;
   const offset = group.offsets.get(topic)?.get(partition);
   if (offset !== target) return [offsetField(request, partition, offset?.toString() ?? null, target)];
@@ -126,7 +126,7 @@ function movedOffset(request: Request, group: Group, partition: number, target: 
   return isPast ? [offsetField(request, partition, `${offset}${AND_PAST_IT}`, target)] : [];
 }
 
-export function resetFields(request: Request): Outcome {
+export function resetFields(request: OffsetRequest): OffsetOutcome {
   const { name, topic, group, state, value, origin } = request;
   const { isMade, attempt } = historyOfReset(state.past, name, topic, value);
   const { lastDay } = parseReset(value);

@@ -19,7 +19,7 @@ export function deedsOf({ fields }: Change): Deed[] {
   }));
 }
 
-export interface Attempt {
+export interface ResetAttempt {
   readonly time: string;
   /** By partition. */
   readonly moves: ReadonlyMap<number, { readonly from?: number; readonly to?: number }>;
@@ -28,7 +28,7 @@ export interface Attempt {
 export interface ResetHistory {
   readonly isMade: boolean;
   /** The last apply that began it. Unless the reset is made, that apply failed or was killed. */
-  readonly attempt?: Attempt;
+  readonly attempt?: ResetAttempt;
 }
 
 /** Without a journal, nothing is known to be made. Each caller refuses a reset then. */

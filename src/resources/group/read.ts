@@ -7,7 +7,7 @@ import type { Needs } from '../../core/state.ts';
 import { readGroupConfigs } from '../config/index.ts';
 import { readOffsets } from '../topic/index.ts';
 import { ListConfigResources } from './protocol.ts';
-import { type GroupsState, type LogQuery, queryKey } from './state.ts';
+import { type BoundsQuery, type GroupsState, queryKey } from './state.ts';
 
 function lacking(read: ReadonlyMap<string, unknown>, names: readonly string[] = []): string[] {
   return [...new Set(names)].filter((name) => !read.has(name));
@@ -15,7 +15,7 @@ function lacking(read: ReadonlyMap<string, unknown>, names: readonly string[] = 
 
 async function addLogs(
   kafka: KafkaReader,
-  queries: readonly LogQuery[],
+  queries: readonly BoundsQuery[],
   state: GroupsState,
 ): Promise<Partial<GroupsState>> {
   const open = queries.filter((query) => query.position && !state.positions.has(queryKey(query)));

@@ -14,10 +14,10 @@ import {
   shownNumber,
   type Table,
 } from '../../core/showing.ts';
-import { byText, digits, listOf, sum } from '../../core/words.ts';
+import { byText, digits, listOf, sortedByKey, sum } from '../../core/words.ts';
 import { formatConfigValue } from '../config/index.ts';
 import { unknownGroupHint } from './offsets.ts';
-import type { Log } from './state.ts';
+import type { LogBounds } from './state.ts';
 
 interface ShownPartition {
   readonly topic: string;
@@ -50,7 +50,7 @@ declare module '../../core/showing.ts' {
   }
 }
 
-function partitionsOf(group: Group, topic: string, log: Log | null): ShownPartition[] {
+function partitionsOf(group: Group, topic: string, log: LogBounds | null): ShownPartition[] {
   const committed = group.offsets.get(topic);
   return [...(log?.latest.keys() ?? committed?.keys() ?? [])].map((partition) => {
     const latest = log?.latest[partition] ?? null;
@@ -134,7 +134,7 @@ async function describe(name: string, context: ShowContext): Promise<Part> {
   const state = await context.read({ groups: [name], groupConfigs: [name] });
   const [live = UNREAD, described = UNREAD] = [state.groups.get(name), state.groupConfigs.get(name)];
   if (!live.known) throw new KplanError([unreadable(`group ${name}`, live)]);
-  const own = described.known ? [...described.value.own].sort(([left], [right]) => byText(left, right)) : undefined;
+  const own = described.known ? sortedByKey(described.value.own) : undefined;
   if (!live.value && !own?.length)
     fail('unknown-group', `There is no group ${name}`, { hint: unknownGroupHint(name, state.groupIds) });
   const group = live.value ?? { id: name, type: 'not created', members: [], offsets: new Map() };

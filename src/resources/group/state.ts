@@ -21,13 +21,13 @@ export interface InventoryGroup extends Notes {
 }
 
 /** The first and the next offset of each partition of a topic. */
-export interface Log {
+export interface LogBounds {
   readonly earliest: readonly number[];
   readonly latest: readonly number[];
 }
 
 /** A topic whose log is needed, and a position in it. */
-export interface LogQuery {
+export interface BoundsQuery {
   readonly topic: string;
   readonly position?: string;
 }
@@ -42,7 +42,7 @@ export interface GroupsState {
   /** Known when `groupConfigs` holds every group that has a config. */
   readonly everyGroupConfig: Known<true>;
   /** Null for a topic that does not exist. */
-  readonly logs: ReadonlyMap<string, Known<Log | null>>;
+  readonly logs: ReadonlyMap<string, Known<LogBounds | null>>;
   /** For each topic in `logs` that exists, even where a partition has no leader. */
   readonly partitionCounts: ReadonlyMap<string, number>;
   /** By `queryKey`, the offset in each partition that a position stands for. */
@@ -51,10 +51,10 @@ export interface GroupsState {
   readonly groupsAsDeclared?: ReadonlyMap<string, DesiredGroup>;
 }
 
-export const queryKey = ({ topic, position }: LogQuery): string => `${topic} ${position}`;
+export const queryKey = ({ topic, position }: BoundsQuery): string => `${topic} ${position}`;
 
 /** `lock` is the name that the files give the lock, if they do. */
-export function groupNameProblem(name: string, lock?: string | boolean): string | undefined {
+export function groupNameProblem(name: string, lock?: string): string | undefined {
   if (name === lock || name === safeguardOf(undefined, 'lock')?.name) return 'it is the lock that every apply takes';
   if (name.trim() !== name || name === '') return 'its id is blank, or starts or ends with a space';
   return name.includes('*') ? 'a * is no wildcard here, so each group needs an entry' : undefined;

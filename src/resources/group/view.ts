@@ -1,8 +1,10 @@
+import { fieldAt } from '../../core/fields.ts';
 import type { View } from '../../core/kind.ts';
 import { assuming, known, mapKnown, UNREAD } from '../../core/known.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
 import { CONFIG, viewConfig, withFields } from '../config/index.ts';
+import { topicChanges } from '../topic/index.ts';
 import { movesIn, RESET, requestsIn, START } from './fields.ts';
 import { historyOfReset } from './once.ts';
 import type { GroupsState } from './state.ts';
@@ -60,9 +62,6 @@ export function alignCauses(fields: Field[]): Field[] {
 
 /** Finds the creation of a topic, or of partitions, that a group's offsets need. */
 export function dependency(leftOut: readonly Change[]): (change: Change) => Change | undefined {
-  const growing = leftOut.filter(
-    ({ kind, fields }) => kind === 'topic' && fields.some(({ path }) => path === 'partitions'),
-  );
-  const byName = new Map(growing.map((change) => [change.name, change]));
-  return ({ fields }) => [...requestsIn(fields).keys()].flatMap((topic) => byName.get(topic) ?? [])[0];
+  const growing = topicChanges(leftOut.filter((change) => fieldAt(change, 'partitions')));
+  return ({ fields }) => [...requestsIn(fields).keys()].flatMap((topic) => growing.get(topic) ?? [])[0];
 }

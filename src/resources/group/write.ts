@@ -19,14 +19,14 @@ interface ToCoordinator {
   readonly coordinator?: number;
 }
 
-export interface Position {
+export interface PartitionOffset {
   readonly topic: string;
   readonly partition: number;
   readonly offset: number;
 }
 
 /** Kafka commits each partition by itself, so each is a write. One without a position stands for a reset that moves none. */
-type SetOffset<Op> = ToCoordinator & { readonly op: Op; readonly position?: Position };
+type SetOffset<Op> = ToCoordinator & { readonly op: Op; readonly position?: PartitionOffset };
 
 export type GroupWrite =
   | (ToCoordinator & { readonly op: 'alter-group'; readonly entries: ConfigEntries })
@@ -46,7 +46,7 @@ type Answered = ErrorStatus & { readonly topic: string; readonly partitionIndex:
 /** Kafka takes one group in a request, so those of one coordinator are sent together, without waiting for each other. */
 function offsetSender<Op>(
   api: Sender<unknown>['api'],
-  sendOne: (link: Link, groupId: string, byTopic: [string, Position[]][]) => Promise<Answered[]>,
+  sendOne: (link: Link, groupId: string, byTopic: [string, PartitionOffset[]][]) => Promise<Answered[]>,
 ): Sender<SetOffset<Op>> {
   return {
     ...TO_COORDINATOR,

@@ -21,16 +21,10 @@ export function adoptQuotas(adoption: Adoption, changes: readonly Change[]): voi
   for (const change of changes.filter(({ undeclared }) => !undeclared)) {
     const quota = desired.quotas.get(change.name);
     const entry = editor.locationOf(quota?.origin);
+    const layers = entry ? adoption.sharing.layersAt(entry) : [];
     for (const { path, before } of change.fields) {
-      const obstacle = quota
-        ? writeValue(
-            adoption,
-            entry ? adoption.sharing.layersAt(entry) : [],
-            [path],
-            before && formatConfigValue(path, before),
-          )
-        : PRINCIPAL_DELETED;
-      adoption.leave(change, obstacle);
+      const live = before && formatConfigValue(path, before);
+      adoption.leave(change, quota ? writeValue(adoption, layers, [path], live) : PRINCIPAL_DELETED);
     }
   }
   for (const change of changes.filter(({ undeclared }) => undeclared)) {

@@ -2,6 +2,7 @@ import type { Check } from '../../core/check.ts';
 import { about, inWords } from '../../core/fields.ts';
 import { blocked } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
+import { assuming } from '../../core/known.ts';
 import type { Change, Field, Finding } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
 import {
@@ -52,7 +53,7 @@ function describe({ user, clientId, ip }: Client): string {
 }
 
 function quotasOf({ quotas }: State): Quotas {
-  return new Map(quotas.known ? quotas.value.map(({ entity, values }) => [quotaName(entity), values]) : []);
+  return new Map(assuming(quotas, []).map(({ entity, values }) => [quotaName(entity), values]));
 }
 
 function judge(change: Change, field: Field, client: Client, before: Quotas, after: Quotas): Finding[] {

@@ -1,7 +1,7 @@
-import { countIfAny, type Inventory, partOfEach } from '../../core/inventory.ts';
+import { type Inventory, partOfEach, tallyOf } from '../../core/inventory.ts';
 import type { Kind } from '../../core/kind.ts';
 import type { Notes } from '../../core/ownership.ts';
-import { byText } from '../../core/words.ts';
+import { sortedByKey } from '../../core/words.ts';
 import { type Fields, sortedSection } from '../../files/write-yaml.ts';
 import { userOf } from '../acl/index.ts';
 import { formatConfigValue } from '../config/index.ts';
@@ -10,8 +10,7 @@ import { QUOTA_PARTS, type Quota, quotaName, selectorOf } from './entity.ts';
 import { QUOTA_LIMITS } from './parse.ts';
 
 function quotaFields({ values }: Quota): Fields {
-  const sorted = [...values].sort(([left], [right]) => byText(left, right));
-  return Object.fromEntries(sorted.map(([key, value]) => [key, formatConfigValue(key, String(value))]));
+  return Object.fromEntries(sortedByKey(values).map(([key, value]) => [key, formatConfigValue(key, String(value))]));
 }
 
 const notesOf = ({ description, owner, labels }: Quota & Notes): Fields => ({ description, owner, labels });
@@ -25,9 +24,11 @@ function quotaSections({ principals, quotas }: Inventory): Fields {
     const quota = name === 'User:*' ? undefined : left.get(key);
     if (quota && !Object.values(notesOf(quota)).some(Boolean) && left.delete(key)) beside.set(name, quota);
   }
-  const others = [...left]
-    .sort(([a], [b]) => byText(a, b))
-    .map(([, quota]) => ({ ...selectorOf(quota.entity), ...notesOf(quota), ...quotaFields(quota) }));
+  const others = sortedByKey(left).map(([, quota]) => ({
+    ...selectorOf(quota.entity),
+    ...notesOf(quota),
+    ...quotaFields(quota),
+  }));
   return {
     principals: sortedSection(beside, (quota) => ({ quota: quotaFields(quota) })),
     quotas: others.length === 0 ? undefined : others,
@@ -50,9 +51,5 @@ export const QUOTA_IMPORTING: Kind<'quota'>['importing'] = {
     }
   },
   write: (inventories) => partOfEach(inventories, 'access', quotaSections),
-  tally: (inventories) =>
-    countIfAny(
-      inventories.map(({ quotas }) => quotas.length),
-      'quota',
-    ),
+  tally: tallyOf('quota', ({ quotas }) => quotas.length),
 };

@@ -75,13 +75,11 @@ export const quotaKind: Kind<'quota'> = {
   backend: onKafka({ 'alter-quota': alterQuota }),
   steps: (changes) => changes.map(step),
   recording: {
-    declared: ({ quotas }) =>
-      [...quotas]
-        .filter(([, { values }]) => values.size > 0)
-        .map(([name, { values }]) => [
-          name,
-          Object.fromEntries([...values].map(([key, { value }]) => [key, String(value)])),
-        ]),
+    declared: (desired) =>
+      declared(desired).map(({ entity, values }) => [
+        quotaName(entity),
+        Object.fromEntries(Array.from(values, ([key, value]) => [key, String(value)])),
+      ]),
     claims: (desired) => [...desired.quotas.keys(), ...deletedPrincipals(desired)],
   },
   importing: QUOTA_IMPORTING,

@@ -9,7 +9,7 @@ import {
   UNKNOWN,
 } from '../../core/showing.ts';
 import { roughBytes } from '../../core/units.ts';
-import { byText } from '../../core/words.ts';
+import { byText, sortedByKey } from '../../core/words.ts';
 import { userOf } from '../acl/index.ts';
 import { type Quota, type QuotaEntity, quotaName } from './entity.ts';
 
@@ -38,7 +38,7 @@ export function quotasFor(user: string | undefined, quotas: readonly Quota[]): Q
   return candidates.flatMap(({ entity, values }) => {
     const open = [...values].filter(([key]) => !settled.has(mark(key)) && !settled.has(mark(key, entity.clientId)));
     for (const [key] of open) settled.add(mark(key, entity.clientId));
-    return open.length > 0 ? { entity, values: new Map(open.sort(([left], [right]) => byText(left, right))) } : [];
+    return open.length > 0 ? { entity, values: new Map(sortedByKey(open)) } : [];
   });
 }
 

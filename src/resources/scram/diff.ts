@@ -1,5 +1,6 @@
 import type { CheckContext } from '../../core/check.ts';
 import type { Desired } from '../../core/desired.ts';
+import { fieldAt } from '../../core/fields.ts';
 import { fail, warning } from '../../core/finding.ts';
 import type { Diff, DiffOptions } from '../../core/kind.ts';
 import { assuming, mapKnown } from '../../core/known.ts';
@@ -111,7 +112,7 @@ export function diff(desired: Desired, state: State, options: DiffOptions): Diff
 
 /** The credential as this change leaves it. A new password alone keeps the iterations. */
 function changed(change: Change, live: ReadonlyMap<string, ScramCredential>): ScramCredential {
-  const written = change.fields.find(({ path }) => path === 'iterations')?.after;
+  const written = fieldAt(change, 'iterations')?.after;
   const iterations = Number(written ?? live.get(change.name)?.iterations ?? SCRAM_ITERATIONS.least);
   return { ...loginOf(change), iterations };
 }

@@ -19,19 +19,12 @@ function readMechanism(node: YamlNode | undefined, reader: Reader): ScramMechani
   return reader.report('schema', `mechanism must be ${SCRAM_MECHANISMS.join(' or ')}`, node);
 }
 
-function readIterations(node: YamlNode | undefined, reader: Reader): number | undefined {
-  const text = reader.text(node);
-  if (!node || text === undefined) return undefined;
-  const { least, most } = SCRAM_ITERATIONS;
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  return reader.report('schema', `iterations must be a whole number from ${least} to ${most}`, node);
-}
-
 function readScram(node: YamlNode, reader: Reader): DesiredScram {
+  const { least, most } = SCRAM_ITERATIONS;
   const credentials = new Map<ScramMechanism, DesiredCredential>();
   for (const origin of itemsOf(node)) {
     const mechanism = readMechanism(given(origin, 'mechanism'), reader);
-    const iterations = readIterations(given(origin, 'iterations'), reader);
+    const iterations = reader.integer(given(origin, 'iterations'), 'iterations', least, most);
     const written = given(origin, 'password');
     const password = written
       ? reader.secret(written, 'A SCRAM password')

@@ -1,6 +1,7 @@
 import type { Audited } from '../../core/audit.ts';
 import { gapsIn, note, warning } from '../../core/finding.ts';
 import { assuming, surely } from '../../core/known.ts';
+import type { Finding } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
 import { byText } from '../../core/words.ts';
 import { existingTopic } from '../topic/index.ts';
@@ -8,36 +9,22 @@ import { topicOf } from './names.ts';
 
 export function audit(state: State): Audited {
   const names = (assuming(state.subjectNames, null) ?? []).toSorted(byText);
-  const risks = names.flatMap((resource) => {
-    const about = { kind: 'subject', resource } as const;
+  const risks: Finding[] = [];
+  for (const resource of names) {
     const topic = topicOf(resource);
-    const isUnguarded = surely(state.subjectLevels.get(resource), (level) => level === 'none');
-    const isOrphan = topic !== undefined && state.everyTopic.known && !existingTopic(state, topic);
-    return [
-      ...(isUnguarded
-        ? [
-            warning(
-              'unguarded-subject',
-              'Its compatibility is none, so any client can register a schema that breaks its readers',
-              { ...about, hint: 'Declare `compatibility: backward`, or a stricter level' },
-            ),
-          ]
-        : []),
-      ...(isOrphan
-        ? [
-            note('orphan-subject', 'No topic that this login can see is named after it', {
-              ...about,
-              hint: 'If nothing uses it, declare `deleted: true`',
-            }),
-          ]
-        : []),
-    ];
-  });
+    if (surely(state.subjectLevels.get(resource), (level) => level === 'none')) {
+      const message = 'Its compatibility is none, so any client can register a schema that breaks its readers';
+      const hint = 'Declare `compatibility: backward`, or a stricter level';
+      risks.push(warning('unguarded-subject', message, { kind: 'subject', resource, hint }));
+    }
+    // The topic of a subject in a shared registry may be on another cluster.
+    if (topic !== undefined && state.everyTopic.known && !existingTopic(state, topic) && !state.isRegistryShared) {
+      const message = 'No topic that this login can see is named after it';
+      const hint = 'If nothing uses it, declare `deleted: true`';
+      risks.push(note('orphan-subject', message, { kind: 'subject', resource, hint }));
+    }
+  }
   const unseenLevel = names.map((name) => state.subjectLevels.get(name)).find((level) => !level?.known);
-  return {
-    risks: [
-      ...risks,
-      ...gapsIn({ 'the subjects': state.subjectNames, 'the compatibility of some subjects': unseenLevel }),
-    ],
-  };
+  const gaps = gapsIn({ 'the subjects': state.subjectNames, 'the compatibility of some subjects': unseenLevel });
+  return { risks: [...risks, ...gaps] };
 }

@@ -1,9 +1,8 @@
 // Judges Avro without a registry. avsc parses, and says which plain types read each other. The walk here adds what it
 // does not tell: where a break is, and what happens to logical types.
 import avsc, { type Type, type types } from 'avsc';
-import { jsonOf } from '../../backends/http/shape.ts';
+import { isObject, jsonOf } from '../../backends/http/shape.ts';
 import { valueAt } from '../../core/group-by.ts';
-import { isObject } from './text.ts';
 
 /** Such as "timestamp-millis" or "decimal with scale 2". */
 const MEANINGS = new WeakMap<Type, string>();
@@ -98,7 +97,7 @@ export interface Resolution {
 }
 
 /** Follows Avro's rules of schema resolution. */
-export function resolve(readerSchema: Type, writerSchema: Type): Resolution {
+export function resolveAvro(readerSchema: Type, writerSchema: Type): Resolution {
   const { unreadable, misread }: Resolution = { unreadable: [], misread: [] };
   const visited = new Map<Type, Set<Type>>();
 

@@ -6,21 +6,19 @@ import { assuming, surely, type Unknown } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import { at } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
-import { count } from '../../core/words.ts';
+import { firstLines } from '../../core/words.ts';
 import { type Reach, reachOf } from '../topic/index.ts';
-import { type Level, loosens } from './levels.ts';
+import { type Compatibility, loosens } from './levels.ts';
 import { levelDeclarations, liftedFrom, refusalsToLift, undeclaredLevel } from './lift.ts';
 import { topicOf } from './names.ts';
 import { type Finder, finderOf, referredTexts, schemaAfter } from './proposal.ts';
 import { existing, type Schema, subjectChanges } from './state.ts';
 import { offsetOfField } from './syntax.ts';
 import { digestOf, layoutOf } from './text.ts';
-import { type Verdict, verdictsOn } from './verdict.ts';
-
-const REASONS_SHOWN = 8;
+import { type SchemaVerdict, verdictsOn } from './verdict.ts';
 
 /** A loss that is put into words once its topic has been measured. */
-type Loss = (reach: Reach | undefined) => Finding[];
+type PendingLoss = (reach: Reach | undefined) => Finding[];
 
 function withReach(finding: Finding, reach: Reach | undefined, { isRegistryShared }: State): Finding {
   const details = [
@@ -34,8 +32,8 @@ function withReach(finding: Finding, reach: Reach | undefined, { isRegistryShare
 function guardLoss(change: Change, { before: state, desired }: CheckContext): Finding[] {
   const field = fieldAt(change, 'compatibility');
   const lifted = liftedFrom(state, change.name);
-  const before = lifted ?? (field?.before as Level | null | undefined);
-  const after = (field?.after as Level | undefined) ?? desired?.subjects.get(change.name)?.compatibility?.value;
+  const before = lifted ?? (field?.before as Compatibility | null | undefined);
+  const after = (field?.after as Compatibility | undefined) ?? desired?.subjects.get(change.name)?.compatibility?.value;
   if (!before || !after) return [];
   const rest = about(change, field);
   if (!loosens(before, after))
@@ -48,10 +46,10 @@ function guardLoss(change: Change, { before: state, desired }: CheckContext): Fi
 
 function breakLoss(
   change: Change,
-  { level, incompatible, misread }: Verdict,
+  { level, incompatible, misread }: SchemaVerdict,
   { before, desired }: CheckContext,
   find: Finder,
-): Loss | undefined {
+): PendingLoss | undefined {
   const reasons = [...incompatible, ...misread];
   if (reasons.length === 0) return undefined;
   const schema = schemaAfter(change, before) as Schema;
@@ -66,8 +64,7 @@ function breakLoss(
     incompatible.length > 0
       ? `The new schema is not ${level} compatible`
       : 'The new schema changes what stored values mean';
-  const details = reasons.slice(0, REASONS_SHOWN).map(({ text }) => text);
-  if (reasons.length > REASONS_SHOWN) details.push(`and ${count(reasons.length - REASONS_SHOWN, 'more reason')}`);
+  const details = firstLines(reasons.map(({ text }) => text));
   const hint =
     incompatible.length > 0
       ? 'Keep the change compatible, as with an optional field, or move to a new topic'
@@ -84,7 +81,7 @@ function breakLoss(
 /** The registry still checks when it registers, but it never looks at logical types. */
 function unchecked(
   change: Change,
-  { unchecked: gap, uncompared }: Verdict,
+  { unchecked: gap, uncompared }: SchemaVerdict,
   { reader, applying }: Measuring,
 ): Finding[] {
   const isRefusal = ({ why }: Unknown): boolean => why === 'unauthorized' || why === 'no-answer';
@@ -109,7 +106,11 @@ function unchecked(
   ];
 }
 
-function deletionLoss(change: Change, { before }: CheckContext, deletedTopics: ReadonlySet<string | undefined>): Loss {
+function deletionLoss(
+  change: Change,
+  { before }: CheckContext,
+  deletedTopics: ReadonlySet<string | undefined>,
+): PendingLoss {
   const { name, undeclared } = change;
   const permanent = fieldAt(change, 'permanent') !== undefined;
   const keepsIds = !permanent && before.subjectEvidence.get(name)?.mode.known === true;
@@ -142,7 +143,7 @@ export async function cost(context: CheckContext, measuring: Measuring): Promise
   );
   const declaresLevel = levelDeclarations(context);
   const findings: Finding[] = [];
-  const losses = new Map<string, Loss>();
+  const losses = new Map<string, PendingLoss>();
   for (const change of changes.values()) {
     const verdict = verdicts.get(change.name);
     findings.push(...guardLoss(change, context), ...(verdict ? unchecked(change, verdict, measuring) : []));

@@ -1,4 +1,5 @@
-import { type Desired, inScope } from '../../core/desired.ts';
+import { type Desired, inScope, seeksUndeclared } from '../../core/desired.ts';
+import { fieldAt } from '../../core/fields.ts';
 import { error, targetHint, unreadable } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import type { Diff, DiffOptions, View } from '../../core/kind.ts';
@@ -7,7 +8,7 @@ import type { Change, Field, Finding } from '../../core/plan.ts';
 import { at, type Origin, sourceOf } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
 import { byText, count } from '../../core/words.ts';
-import type { Level } from './levels.ts';
+import type { Compatibility } from './levels.ts';
 import { liftedFrom } from './lift.ts';
 import { finderOf, levelAfter, referredTexts, schemaAfter } from './proposal.ts';
 import { NO_REGISTRY } from './read.ts';
@@ -135,10 +136,10 @@ class Differ {
   }
 }
 
-/** A registry that is down is one error, and not one for each subject. */
 const ADD_REGISTRY =
   'Add `registry: {url: …}` under the cluster, or keep the subject off it with `only` or `overrides`';
 
+/** A registry that is down is one error, and not one for each subject. */
 function gapFindings(gaps: readonly [DesiredSubject, Unknown][], isNarrowed: boolean): Finding[] {
   return [...groupBy(gaps, ([, { detail }]) => detail).values()].flatMap((alike) => {
     const [{ name, origin }, gap] = alike[0] as [DesiredSubject, Unknown];
@@ -169,14 +170,17 @@ function undeclared(desired: Desired, state: State): Diff {
   return diff;
 }
 
-export function diff(desired: Desired, state: State, { listUndeclared, targets }: DiffOptions): Diff {
+export function diff(desired: Desired, state: State, options: DiffOptions): Diff {
   const differ = new Differ(state);
   for (const subject of desired.subjects.values()) differ.add(subject);
-  const { manage } = desired;
-  const rest = manage.subjects && (manage.prune || listUndeclared) ? undeclared(desired, state) : undefined;
+  const rest = seeksUndeclared(desired, 'subjects', options) ? undeclared(desired, state) : undefined;
   return {
     changes: [...differ.changes.values(), ...(rest?.changes ?? [])].sort((a, b) => byText(a.name, b.name)),
-    findings: [...differ.findings, ...gapFindings(differ.gaps, targets !== undefined), ...(rest?.findings ?? [])],
+    findings: [
+      ...differ.findings,
+      ...gapFindings(differ.gaps, options.targets !== undefined),
+      ...(rest?.findings ?? []),
+    ],
   };
 }
 
@@ -186,7 +190,7 @@ export function view(state: State, change: Change): View {
   const latest = latestOf(state, name);
   if (!latest.known) return latest;
   if (change.action === 'delete') {
-    const permanent = fields.some(({ path }) => path === 'permanent');
+    const permanent = fieldAt(change, 'permanent') !== undefined;
     const now = deletion(state, name, permanent);
     const history = permanent ? (state.subjectEvidence.get(name)?.versions ?? UNREAD) : latest;
     return mapKnown<unknown, Map<string, string> | null>(history, () =>
@@ -227,7 +231,7 @@ export function project(state: State, changes: readonly Change[]): Partial<Subje
 
 /** Each subject has one version. One without a level of its own has `backward`, as on a new registry of Confluent's. */
 export function declare({ subjects: declared }: Desired): Partial<SubjectsState> {
-  const [subjects, subjectLevels] = [new Map<string, Known<Version>>(), new Map<string, Known<Level>>()];
+  const [subjects, subjectLevels] = [new Map<string, Known<Version>>(), new Map<string, Known<Compatibility>>()];
   for (const { name, schema, references, compatibility } of declared.values()) {
     if (!schema) continue;
     const pinned = Array.from(references, ([key, { subject, version = 1 }]) => [key, { subject, version }] as const);

@@ -6,11 +6,12 @@ import type { Change } from '../../core/plan.ts';
 import type { Needs, State } from '../../core/state.ts';
 import { isTransitive } from './levels.ts';
 import { isAhead, levelAfter, schemaAfter } from './proposal.ts';
-import { filled, readSubjects, readVersion, registryOf } from './read.ts';
+import { readSubjects, readVersion, registryOf, withMissingRead } from './read.ts';
 import { bodyOf, CHECK_ALL, CHECK_ONE, MODE, REFERRING_IDS, USES_OF_ID, VERSIONS, type WireCheck } from './routes.ts';
 import {
   type Evidence,
   existing,
+  REFERENCES,
   type RegistryVerdict,
   referenceText,
   type Schema,
@@ -98,9 +99,9 @@ async function readForSchema(
 ): Promise<Partial<Evidence>> {
   const { name } = change;
   const latest = existing(state, name);
-  const isFar = isTransitive(assuming(levelAfter(change, state), 'full-transitive'));
-  const earlier = latest && isFar ? await readEarlier(registry, name) : known(latest ? [latest] : []);
-  const allAtOnce = !latest || (isFar && isTransitive(assuming(state.subjectLevels.get(name), 'none')));
+  const isTransitiveAfter = isTransitive(assuming(levelAfter(change, state), 'full-transitive'));
+  const earlier = latest && isTransitiveAfter ? await readEarlier(registry, name) : known(latest ? [latest] : []);
+  const allAtOnce = !latest || (isTransitiveAfter && isTransitive(assuming(state.subjectLevels.get(name), 'none')));
   const ask = (asked: Schema): Promise<Known<RegistryVerdict>> =>
     readVerdict(registry, name, asked, earlier, allAtOnce);
   const ahead = [...schema.references.values()].find((reference) => isAhead(state, reference));
@@ -120,9 +121,9 @@ async function readForSchema(
   };
 }
 
-/** The versions that references name are left out, since the first read cannot yet tell their numbers for sure. */
+/** Tells whether evidence was read for this change. A reference's version is left out, since it may not be known yet. */
 function questionOf({ action, fields }: Change): string {
-  return JSON.stringify([action, fields.map(({ path, after }) => [path, path.startsWith('references.') || after])]);
+  return JSON.stringify([action, fields.map(({ path, after }) => [path, REFERENCES.keyOf(path) ?? after])]);
 }
 
 async function readEvidence(registry: HttpReader, change: Change, state: State): Promise<Evidence> {
@@ -147,7 +148,7 @@ async function readReferred(
     .flatMap((schema) => [...schema.references.values()])
     .filter((one) => !known.has(referenceText(one)));
   if (references.length === 0) return known;
-  const more = await filled(
+  const more = await withMissingRead(
     known,
     references.map((one) => [referenceText(one), one]),
     ({ subject, version }) => readVersion(registry, subject, version),
@@ -166,7 +167,7 @@ export async function read(reader: ClusterReader, needs: Needs, previous: State)
   const changes = (needs.subjects ?? []).flatMap(({ change }) => change ?? []);
   const kept = new Map(state.subjectEvidence);
   for (const change of changes) if (kept.get(change.name)?.asked !== questionOf(change)) kept.delete(change.name);
-  const subjectEvidence = await filled(
+  const subjectEvidence = await withMissingRead(
     kept,
     changes.map((change) => [change.name, change]),
     (change) => readEvidence(registry, change, state),

@@ -2,7 +2,7 @@ import type { FilePart, Importer, Inventory } from '../../core/inventory.ts';
 import { assuming } from '../../core/known.ts';
 import type { State } from '../../core/state.ts';
 import { type Fields, sortedSection, type Value } from '../../files/write-yaml.ts';
-import type { Level } from './levels.ts';
+import type { Compatibility } from './levels.ts';
 import { nameFrom, subjectNameProblem } from './names.ts';
 import { WHOLE_REGISTRY } from './read.ts';
 import { EXTENSIONS, MAX_SCHEMA_BYTES } from './schema-file.ts';
@@ -13,7 +13,7 @@ export interface InventorySubject {
   /** Absent for a subject to delete. */
   readonly schema?: SchemaText;
   readonly references?: ReadonlyMap<string, { readonly subject: string; readonly version?: number }>;
-  readonly compatibility?: Level;
+  readonly compatibility?: Compatibility;
 }
 
 /** A name with capitals or odd characters gets a digest, so that no two share a file on any system. */

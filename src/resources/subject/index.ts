@@ -5,15 +5,15 @@ import { overHttp } from '../../backends/http/index.ts';
 import { EVERY_ACTION } from '../../core/change-form.ts';
 import type { Globs } from '../../core/desired.ts';
 import { warning } from '../../core/finding.ts';
-import { countIfAny } from '../../core/inventory.ts';
+import { tallyOf } from '../../core/inventory.ts';
 import type { Kind, ParseContext } from '../../core/kind.ts';
 import { isUnread, known } from '../../core/known.ts';
+import { lazyCode } from '../../core/lazy.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { Origin } from '../../core/source.ts';
 import { child, entriesOf, type YamlNode } from '../../files/nodes.ts';
 import type { InventorySubject } from './import.ts';
-import { LEVELS } from './levels.ts';
-import type * as Loaded from './loaded.ts';
+import { COMPATIBILITY_LEVELS } from './levels.ts';
 import { fullName, subjectNameProblem, topicOf } from './names.ts';
 import { needs, needsToJudge, needsToView } from './needs.ts';
 import { SUBJECT_OWNERSHIP } from './ownership.ts';
@@ -28,7 +28,7 @@ import {
 } from './state.ts';
 import type { SubjectWrite } from './write.ts';
 
-export { LEVELS } from './levels.ts';
+export { COMPATIBILITY_LEVELS } from './levels.ts';
 export { fullName, subjectNameProblem } from './names.ts';
 
 declare module '../../core/desired.ts' {
@@ -61,18 +61,7 @@ declare module '../../core/kind.ts' {
   }
 }
 
-let loaded: typeof Loaded | undefined;
-
-async function loadSubjects(): Promise<typeof Loaded> {
-  loaded ??= await import('./loaded.ts');
-  return loaded;
-}
-
-/** For what can only follow a parse or a read of subjects. */
-function code(): typeof Loaded {
-  if (!loaded) throw new Error('Subjects were used before they were parsed or read');
-  return loaded;
-}
+const { load, code, ifLoaded } = lazyCode(() => import('./loaded.ts'));
 
 function mentionsSubjects({ documents }: ParseContext): boolean {
   const hasSchema = (node: YamlNode): boolean => entriesOf(node).has('schema') || entriesOf(node).has('keySchema');
@@ -94,7 +83,7 @@ function makes({ path, before, after, secret }: Field, { action, fields }: Chang
   if (action === 'delete') return has('version') && (path === 'version' || (path === 'permanent' && before === 'true'));
   if (action === 'create' && !(has('type') && has('schema'))) return false;
   if (path === 'type') return SCHEMA_TYPES.some((type) => type === after);
-  if (path === 'compatibility') return LEVELS.some((level) => level === after);
+  if (path === 'compatibility') return COMPATIBILITY_LEVELS.some((level) => level === after);
   return path === 'schema' ? Boolean(after) : path.startsWith('references.') && /^(?:.+@\d+)?$/.test(after ?? '');
 }
 
@@ -112,9 +101,9 @@ export const subjectKind: Kind<'subject'> = {
   wording: {
     title: (name) => `subject ${name}`,
     field: (path) => path.replace(/^references\./, 'reference '),
-    value: (path, value) => (path === 'schema' && loaded ? loaded.fingerprint(value) : value),
+    value: (path, value) => (path === 'schema' && ifLoaded()?.fingerprint(value)) || value,
     isText: (path) => path === 'schema',
-    layOut: (text) => loaded?.readable(text) ?? text,
+    layOut: (text) => ifLoaded()?.readable(text) ?? text,
     isSame: (path, left, right) =>
       left === right || (path === 'schema' && code().fingerprint(left) === code().fingerprint(right)),
   },
@@ -123,7 +112,7 @@ export const subjectKind: Kind<'subject'> = {
   ownership: SUBJECT_OWNERSHIP,
   parse: async (context) =>
     mentionsSubjects(context)
-      ? (await loadSubjects()).parseSubjects(context)
+      ? (await load()).parseSubjects(context)
       : { subjects: new Map(), subjectsElsewhere: new Map() },
   declare: (desired) => (desired.subjects.size > 0 ? code().declare(desired) : { subjectNames: known([]) }),
   unread: (gap) => ({
@@ -139,7 +128,7 @@ export const subjectKind: Kind<'subject'> = {
   needsToView,
   async read(reader, wanted, { state }) {
     if (wanted.subjects || wanted.subjectsIn || (wanted.everySubject && reader.registry))
-      return (await loadSubjects()).read(reader, wanted, state);
+      return (await load()).read(reader, wanted, state);
     return wanted.everySubject && isUnread(state.subjectNames) ? { subjectNames: known(null) } : undefined;
   },
   diff: (desired, state, options) =>
@@ -161,7 +150,7 @@ export const subjectKind: Kind<'subject'> = {
           hint: 'To delete it, keep it under `subjects` with `deleted: true`',
         }),
       ),
-  validity: [(context) => loaded?.checkSubjects(context) ?? []],
+  validity: [(context) => ifLoaded()?.checkSubjects(context) ?? []],
   cost: (context, measuring) =>
     context.changes.some(({ kind }) => kind === 'subject') ? code().cost(context, measuring) : [],
   form: { actions: EVERY_ACTION, takesName: (name) => fullName(name) === name && !subjectNameProblem(name), makes },
@@ -181,15 +170,11 @@ export const subjectKind: Kind<'subject'> = {
     empty: () => ({ subjects: new Map() }),
     needs: { everySubject: true },
     needsFolder: true,
-    load: loadSubjects,
-    describe: (importer) => loaded?.describe(importer),
+    load,
+    describe: (importer) => ifLoaded()?.describe(importer),
     write: (inventories) =>
       inventories.filter(({ subjects }) => subjects.size > 0).map((one) => code().write(one, inventories)),
-    tally: (inventories) =>
-      countIfAny(
-        inventories.map(({ subjects }) => subjects.size),
-        'subject',
-      ),
+    tally: tallyOf('subject', ({ subjects }) => subjects.size),
   },
   adopting: { edit: (adoption, changes) => code().adopt(adoption, changes) },
   auditing: {

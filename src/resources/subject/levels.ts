@@ -1,4 +1,4 @@
-export const LEVELS = [
+export const COMPATIBILITY_LEVELS = [
   'none',
   'backward',
   'backward-transitive',
@@ -7,38 +7,38 @@ export const LEVELS = [
   'full',
   'full-transitive',
 ] as const;
-export type Level = (typeof LEVELS)[number];
+export type Compatibility = (typeof COMPATIBILITY_LEVELS)[number];
 
 /** Under `backward` a new schema reads old records, and under `forward` an old schema reads new ones. */
 export type Direction = 'backward' | 'forward';
 
 /** Takes the registry's spelling too, such as FULL_TRANSITIVE. */
-export function parseLevel(text: string): Level | undefined {
-  return LEVELS.find((level) => level === text.toLowerCase().replace('_', '-'));
+export function parseLevel(text: string): Compatibility | undefined {
+  return COMPATIBILITY_LEVELS.find((level) => level === text.toLowerCase().replace('_', '-'));
 }
 
-export function registryLevel(level: Level): string {
+export function registryLevel(level: Compatibility): string {
   return level.toUpperCase().replace('-', '_');
 }
 
-export function isTransitive(level: Level): boolean {
+export function isTransitive(level: Compatibility): boolean {
   return level.endsWith('-transitive');
 }
 
-export function directionsOf(level: Level): Direction[] {
+export function directionsOf(level: Compatibility): Direction[] {
   return (['backward', 'forward'] as const).filter((each) => level.startsWith(each) || level.startsWith('full'));
 }
 
-export function checksEveryDirectionOf(level: Level, other: Level): boolean {
+export function checksEveryDirectionOf(level: Compatibility, other: Compatibility): boolean {
   return directionsOf(other).every((direction) => directionsOf(level).includes(direction));
 }
 
 /** Whether the new level passes a schema that the old one refuses. */
-export function loosens(before: Level, after: Level): boolean {
+export function loosens(before: Compatibility, after: Compatibility): boolean {
   return !checksEveryDirectionOf(after, before) || (isTransitive(before) && !isTransitive(after));
 }
 
 /** The loosest level that refuses all that either of these does. */
-export function strictestOf(one: Level, other: Level): Level {
-  return LEVELS.find((level) => !loosens(one, level) && !loosens(other, level)) as Level;
+export function strictestOf(one: Compatibility, other: Compatibility): Compatibility {
+  return COMPATIBILITY_LEVELS.find((level) => !loosens(one, level) && !loosens(other, level)) as Compatibility;
 }

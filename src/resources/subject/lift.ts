@@ -8,21 +8,21 @@ import { DEED, type Deed, deedNamed } from '../../core/journal/deeds.ts';
 import { assuming, surely } from '../../core/known.ts';
 import type { Change, Finding } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
-import { type Level, parseLevel } from './levels.ts';
+import { type Compatibility, parseLevel } from './levels.ts';
 import { levelAfter } from './proposal.ts';
-import { isBeyondRegistry, type Verdict } from './verdict.ts';
+import { isBeyondRegistry, type SchemaVerdict } from './verdict.ts';
 
 const LIFT = 'lift';
 const PREFIX = deedNamed({ kind: 'subject', name: '' }, '').name.trimEnd();
 /** The journal must not forget a level that is still lifted. */
 const NEVER = '9999-12-31';
 
-export function liftOf(level: Level): Deed {
+export function liftOf(level: Compatibility): Deed {
   return { name: LIFT, lastDay: NEVER, values: { level } };
 }
 
 /** The level from before, for each subject whose last lift is not known to have ended. */
-export async function readOpenLifts(reader: ClusterReader): Promise<Map<string, Level>> {
+export async function readOpenLifts(reader: ClusterReader): Promise<Map<string, Compatibility>> {
   const past = assuming(await reader.recall?.(), null);
   const lifts = (past?.history.everyLastApplied() ?? [])
     .flatMap(({ resources }) => [...resources.values()])
@@ -35,11 +35,11 @@ export async function readOpenLifts(reader: ClusterReader): Promise<Map<string, 
     .sort((left, right) => Date.parse(left.time) - Date.parse(right.time));
   // Other files may have put the level back since.
   const last = new Map(lifts.map(({ subject, level }) => [subject, level]));
-  return new Map([...last].filter((lift): lift is [string, Level] => lift[1] !== undefined));
+  return new Map([...last].filter((lift): lift is [string, Compatibility] => lift[1] !== undefined));
 }
 
 /** The level that an unfinished apply has left at `none`, if one has. */
-export function liftedFrom({ openLifts, subjectLevels }: State, name: string): Level | undefined {
+export function liftedFrom({ openLifts, subjectLevels }: State, name: string): Compatibility | undefined {
   return surely(subjectLevels.get(name), (level) => level === 'none') ? openLifts?.get(name) : undefined;
 }
 
@@ -55,7 +55,7 @@ export const INCOMPATIBLE = '409';
 export const UNPARSABLE = '422';
 
 /** The refusals that the level may be lifted for: that of a break with consent, or of a schema that only kplan can check. */
-export function refusalsToLift(change: Change, verdict: Verdict | undefined, state: State): string[] {
+export function refusalsToLift(change: Change, verdict: SchemaVerdict | undefined, state: State): string[] {
   if (surely(levelAfter(change, state), (level) => level === 'none')) return [];
   return [
     ...(verdict?.incompatible.length ? [INCOMPATIBLE] : []),
@@ -68,8 +68,8 @@ export function undeclaredLevel(change: Change, state: State): Finding[] {
   const { cluster, past, isRegistryShared } = state;
   if (!cluster.known || (past.known && !isRegistryShared)) return [];
   const why = isRegistryShared
-    ? 'the other clusters of this registry have their own journals'
-    : 'this run has no journal';
+    ? 'The other clusters of this registry have their own journals'
+    : 'This run has no journal';
   const message =
     'Registering this schema sets the compatibility to none for a moment, and an interrupted apply could leave it so';
   const details = [`${why}, so only the files can say which level to restore`];

@@ -1,4 +1,4 @@
-import type { Desired } from '../../core/desired.ts';
+import { type Desired, seeksUndeclared } from '../../core/desired.ts';
 import { fieldAt } from '../../core/fields.ts';
 import type { DiffOptions } from '../../core/kind.ts';
 import type { Change } from '../../core/plan.ts';
@@ -11,7 +11,8 @@ function permanentDeletion(name: string): Change {
   return { kind: 'subject', name, action: 'delete', fields: [{ path: 'permanent', before: 'true', after: null }] };
 }
 
-export function needs({ subjects, manage }: Desired, { listUndeclared }: DiffOptions): Needs {
+export function needs(desired: Desired, options: DiffOptions): Needs {
+  const { subjects, manage } = desired;
   const queries = [...subjects.values()].flatMap(
     ({ name, schema, compatibility, references, permanent }): SubjectQuery[] => [
       {
@@ -24,7 +25,7 @@ export function needs({ subjects, manage }: Desired, { listUndeclared }: DiffOpt
       ...Array.from(references.values(), ({ subject }) => ({ name: subject })),
     ],
   );
-  const scope = manage.prune || listUndeclared ? manage.subjects : undefined;
+  const scope = seeksUndeclared(desired, 'subjects', options) ? manage.subjects : undefined;
   return { subjects: queries.length > 0 ? queries : undefined, subjectsIn: scope && [scope] };
 }
 

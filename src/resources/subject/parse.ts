@@ -6,7 +6,7 @@ import { readMetadata } from '../../files/metadata.ts';
 import { child, entriesOf, given, isNull, type YamlEntry, type YamlNode } from '../../files/nodes.ts';
 import { isHere, layersOf } from '../../files/per-cluster.ts';
 import type { Reader } from '../../files/reader.ts';
-import { LEVELS, parseLevel } from './levels.ts';
+import { COMPATIBILITY_LEVELS, parseLevel } from './levels.ts';
 import { fullName, subjectNameProblem, topicOf } from './names.ts';
 import { SchemaFiles } from './schema-file.ts';
 import { type DeclaredReference, type DesiredSubject, SCHEMA_TYPES } from './state.ts';
@@ -62,7 +62,7 @@ function readSubject({ name, origin, layers, topic }: Entry, files: SchemaFiles,
   const subject = { ...metadata, name, origin, layers, partOf: topicOf(name), permanent: deleted === 'permanent' };
   if (deleted !== 'false') return { ...subject, deleted: true, references: new Map() };
 
-  const level = choice('compatibility', parseLevel, LEVELS);
+  const level = choice('compatibility', parseLevel, COMPATIBILITY_LEVELS);
   const type = choice('type', (text) => SCHEMA_TYPES.find((each) => each === text.toLowerCase()), SCHEMA_TYPES);
   const node = setting('file');
   if (!node) reader.report('schema', `Subject ${name} has no \`file\``, origin, 'Name its schema, such as order.avsc');

@@ -3,7 +3,7 @@ import { fieldAt } from '../../core/fields.ts';
 import { assuming, type Known, known, mapKnown, UNREAD, unknown } from '../../core/known.ts';
 import type { Change } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
-import type { Level } from './levels.ts';
+import type { Compatibility } from './levels.ts';
 import {
   existing,
   nextVersion,
@@ -29,9 +29,9 @@ export function schemaAfter(change: Change, state: State): Schema | undefined {
 }
 
 /** The level that a new schema is held to: the declared one, or else the one in force. */
-export function levelAfter(change: Change, state: State): Known<Level> {
+export function levelAfter(change: Change, state: State): Known<Compatibility> {
   const declared = fieldAt(change, 'compatibility')?.after;
-  return declared ? known(declared as Level) : (state.subjectLevels.get(change.name) ?? UNREAD);
+  return declared ? known(declared as Compatibility) : (state.subjectLevels.get(change.name) ?? UNREAD);
 }
 
 /** Whether the reference is to a version that has yet to be registered. */

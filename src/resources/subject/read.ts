@@ -2,7 +2,7 @@ import type { HttpReader } from '../../backends/http/index.ts';
 import type { ClusterReader } from '../../core/backend.ts';
 import { assuming, isUnread, type Known, known, mapKnown, unknown } from '../../core/known.ts';
 import type { Needs, State } from '../../core/state.ts';
-import type { Level } from './levels.ts';
+import type { Compatibility } from './levels.ts';
 import { readOpenLifts } from './lift.ts';
 import {
   bodyOf,
@@ -64,7 +64,7 @@ async function readLatest(registry: HttpReader, names: readonly string[]): Promi
   );
 }
 
-async function readLevel(registry: HttpReader, subject: string): Promise<Known<Level>> {
+async function readLevel(registry: HttpReader, subject: string): Promise<Known<Compatibility>> {
   const own =
     subject === WHOLE_REGISTRY
       ? known(null)
@@ -86,7 +86,7 @@ async function isLatest(registry: HttpReader, subject: string, latest: Version, 
 }
 
 /** The map with a value read for each key that it lacks. It is the same map if it lacks none. */
-export async function filled<Item, Value>(
+export async function withMissingRead<Item, Value>(
   map: ReadonlyMap<string, Value>,
   wanted: Iterable<readonly [string, Item]>,
   read: (item: Item) => Promise<Value>,
@@ -118,7 +118,7 @@ export async function readSubjects(
   const withLevel = queries.filter(({ level }) => level).map(({ name }) => name);
   if (needs.everySubject && listed.length > 0) withLevel.push(WHOLE_REGISTRY);
   const withLevels = (levels: State['subjectLevels'], names: readonly string[]): Promise<State['subjectLevels']> =>
-    filled(
+    withMissingRead(
       levels,
       names.map((name) => [name, name]),
       (name) => readLevel(registry, name),
@@ -136,7 +136,7 @@ export async function readSubjects(
     const live = existing(read, name);
     return live && text !== undefined ? [[lookupKey(name, text), { name, live, text }] as const] : [];
   });
-  const schemaLookups = await filled(state.schemaLookups, comparisons, async ({ name, live, text }) =>
+  const schemaLookups = await withMissingRead(state.schemaLookups, comparisons, async ({ name, live, text }) =>
     isPlainlySame(live, text) ? known(true) : isLatest(registry, name, live, text),
   );
   return { subjects, subjectNames, subjectLevels, openLifts, schemaLookups, isRegistryShared: registry.isShared };

@@ -1,7 +1,7 @@
 // The registry's API, as Confluent defines it.
 import type { ReadRoute, Refusal, WriteRoute } from '../../backends/http/route.ts';
 import { type Shape, shape, type ValueOf } from '../../backends/http/shape.ts';
-import { type Level, parseLevel } from './levels.ts';
+import { type Compatibility, parseLevel } from './levels.ts';
 import { fullName, nameFrom } from './names.ts';
 import { SCHEMA_TYPES, type Schema, type SchemaType, type Version } from './state.ts';
 
@@ -50,8 +50,8 @@ export function versionOf(name: string, wire: WireVersion): Version {
   };
 }
 
-export function levelOf({ compatibilityLevel }: ValueOf<typeof LEVEL>): Level {
-  return parseLevel(compatibilityLevel) as Level;
+export function levelOf({ compatibilityLevel }: ValueOf<typeof LEVEL>): Compatibility {
+  return parseLevel(compatibilityLevel) as Compatibility;
 }
 
 export function bodyOf(referrer: string, { type, text: schema, references }: Schema): object {

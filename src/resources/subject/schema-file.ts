@@ -16,7 +16,7 @@ const MAX_TOTAL_BYTES = 128 * MAX_SCHEMA_BYTES;
 
 export const EXTENSIONS: Readonly<Record<SchemaType, string>> = { avro: '.avsc', json: '.json', protobuf: '.proto' };
 
-export function typeOfFile(path: string): SchemaType | undefined {
+function typeOfFile(path: string): SchemaType | undefined {
   return (Object.keys(EXTENSIONS) as SchemaType[]).find((type) => EXTENSIONS[type] === extname(path).toLowerCase());
 }
 

@@ -13,7 +13,7 @@ import {
 } from '../../core/showing.ts';
 import type { State } from '../../core/state.ts';
 import { byText } from '../../core/words.ts';
-import type { Level } from './levels.ts';
+import type { Compatibility } from './levels.ts';
 import { fullName, topicOf } from './names.ts';
 import { NO_REGISTRY } from './read.ts';
 import { existing, latestOf, referenceText, type SchemaType, type Version } from './state.ts';
@@ -24,7 +24,7 @@ export interface ShownSubject {
   readonly type: SchemaType;
   readonly version: number;
   readonly id: number | null;
-  readonly compatibility: Level | null;
+  readonly compatibility: Compatibility | null;
   readonly references: readonly { readonly name: string; readonly subject: string; readonly version: number }[];
   /** Only where one subject is shown. */
   readonly schema?: string;

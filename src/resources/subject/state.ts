@@ -4,7 +4,7 @@ import type { Declared } from '../../core/ownership.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { Origin, SourceFile, Written } from '../../core/source.ts';
 import type { State } from '../../core/state.ts';
-import type { Level } from './levels.ts';
+import type { Compatibility } from './levels.ts';
 
 export const SCHEMA_TYPES = ['avro', 'json', 'protobuf'] as const;
 export type SchemaType = (typeof SCHEMA_TYPES)[number];
@@ -49,7 +49,7 @@ export interface DesiredSubject extends Declared {
   /** Absent only if the subject is deleted, or its file could not be read. */
   readonly schema?: Written<SchemaFile>;
   readonly references: ReadonlyMap<string, DeclaredReference>;
-  readonly compatibility?: Written<Level>;
+  readonly compatibility?: Written<Compatibility>;
   readonly deleted: boolean;
   readonly permanent: boolean;
   /** The key of its entry, and then that of the entry's override for this cluster. */
@@ -85,9 +85,9 @@ export interface SubjectsState {
   /** Other Kafka clusters use the registry too. Their records, locks and journals cannot be seen from this one. */
   readonly isRegistryShared?: boolean;
   /** The level in force, by subject. That of the whole registry is under the empty name. */
-  readonly subjectLevels: ReadonlyMap<string, Known<Level>>;
+  readonly subjectLevels: ReadonlyMap<string, Known<Compatibility>>;
   /** The level from before, where an apply may have left it lifted. Absent until the journal has been asked. */
-  readonly openLifts?: ReadonlyMap<string, Level>;
+  readonly openLifts?: ReadonlyMap<string, Compatibility>;
   /** Whether the registry takes a text for the subject's latest version, by `lookupKey`. */
   readonly schemaLookups: ReadonlyMap<string, Known<boolean>>;
   /** The versions that references name, by `referenceText`. */

@@ -1,9 +1,8 @@
 // What is wrong with the text of a schema, and where.
 import protobuf from 'protobufjs';
-import { jsonOf } from '../../backends/http/shape.ts';
+import { isObject, jsonOf } from '../../backends/http/shape.ts';
 import { fromAscii, parseAvro } from './avro.ts';
 import type { SchemaText } from './state.ts';
-import { isObject } from './text.ts';
 
 const JSON_TYPES = ['null', 'boolean', 'object', 'array', 'number', 'integer', 'string'];
 const JSON_KEYWORDS = [

@@ -1,15 +1,11 @@
 // Schemas as text: what surely makes no difference to a registry, and how a person reads one best.
 import { createHash } from 'node:crypto';
-import { jsonOf } from '../../backends/http/shape.ts';
+import { exactJsonOf, isObject, withExactNumbers } from '../../backends/http/shape.ts';
 import type { SchemaText } from './state.ts';
 
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
-const JSON_VALUE = new RegExp(String.raw`${STRING}|-?\d[\d.eE+-]*`, 'g');
 const STRING_OR_COMMENT = new RegExp(String.raw`${STRING}?|//.*|/\*[^]*?(?:\*/|$)`, 'g');
 const PROTO_TOKEN = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.+-]+|\S/g;
-/** No sound schema has a string that starts so, and it lets a number pass through `JSON.parse` unrounded. */
-const NUMBER_MARK = '\\u0000';
-const MARKED_NUMBER = /"\\u0000([^"]*)"/g;
 const FIRST_KEYS = ['name', 'type', 'logicalType'];
 const NAMED_TYPE = /^(?:record|error|enum|fixed)$/;
 const PRIMITIVE = /^(?:null|boolean|int|long|float|double|bytes|string)$/;
@@ -21,17 +17,9 @@ const DIGEST = /^sha256-[\da-f]{12}$/;
 
 type Json = Record<string, unknown>;
 
-export const isObject = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** Java's Avro takes comments in its JSON, and a registry drops them. All else stays at its offset. */
 export function withoutComments(text: string): string {
   return text.replace(STRING_OR_COMMENT, (token) => (token.startsWith('"') ? token : token.replace(/./g, ' ')));
-}
-
-function exactJson(text: string): unknown {
-  if (jsonOf(text) === undefined) return undefined;
-  return jsonOf(text.replace(JSON_VALUE, (token) => (token.startsWith('"') ? token : `"${NUMBER_MARK}${token}"`)));
 }
 
 function inOrder(object: Json): Json {
@@ -124,14 +112,14 @@ function protoLines(statements: readonly Statement[], indent = ''): string[] {
 }
 
 function plainJson({ type, text }: SchemaText): unknown {
-  return type === 'avro' ? plainAvro(exactJson(text)) : exactJson(text);
+  return type === 'avro' ? plainAvro(exactJsonOf(text)) : exactJsonOf(text);
 }
 
 /** Two schemas with the same layout are the same schema. Of two others, only the registry can tell. */
 export function layoutOf(schema: SchemaText): string {
   if (schema.type === 'protobuf') return protoLines(protoStatements(schema.text)).join('\n');
   const json = plainJson(schema);
-  return json === undefined ? schema.text : jsonLines(json).replace(MARKED_NUMBER, '$1');
+  return json === undefined ? schema.text : withExactNumbers(jsonLines(json));
 }
 
 /** Whether the layouts are the same. JSON need not be laid out to tell. */

@@ -4,8 +4,8 @@ import type { CheckContext } from '../../core/check.ts';
 import { assuming, type Known, known, OFFLINE, type Unknown, unknown } from '../../core/known.ts';
 import type { Change } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
-import { parseAvro, resolve } from './avro.ts';
-import { checksEveryDirectionOf, directionsOf, type Level, strictestOf } from './levels.ts';
+import { parseAvro, resolveAvro } from './avro.ts';
+import { type Compatibility, checksEveryDirectionOf, directionsOf, strictestOf } from './levels.ts';
 import { type Finder, finderOf, isAhead, levelAfter, referredTexts, schemaAfter } from './proposal.ts';
 import { existing, type Schema, subjectChanges, type Version } from './state.ts';
 
@@ -21,8 +21,8 @@ export interface Reason {
   readonly path?: readonly string[];
 }
 
-export interface Verdict {
-  readonly level: Level;
+export interface SchemaVerdict {
+  readonly level: Compatibility;
   /** Why it is incompatible at that level. */
   readonly incompatible: readonly Reason[];
   /** Logical types that change their meaning, which no registry looks at. */
@@ -58,9 +58,9 @@ function avroOf(schema: Schema, find: Finder): Known<Type> {
   }
 }
 
-type OwnVerdict = Pick<Verdict, 'incompatible' | 'misread'>;
+type OwnVerdict = Pick<SchemaVerdict, 'incompatible' | 'misread'>;
 
-function judgeAvro(schema: Schema, earlier: readonly Version[], level: Level, find: Finder): Known<OwnVerdict> {
+function judgeAvro(schema: Schema, earlier: readonly Version[], level: Compatibility, find: Finder): Known<OwnVerdict> {
   const next = avroOf(schema, find);
   if (!next.known) return next;
   const [incompatible, misread] = [[] as Reason[], [] as Reason[]];
@@ -73,7 +73,7 @@ function judgeAvro(schema: Schema, earlier: readonly Version[], level: Level, fi
     }
     const old = avroOf(version, find);
     if (!old.known) return old;
-    const resolutions = { backward: resolve(next.value, old.value), forward: resolve(old.value, next.value) };
+    const resolutions = { backward: resolveAvro(next.value, old.value), forward: resolveAvro(old.value, next.value) };
     for (const direction of directionsOf(level)) {
       const lead =
         direction === 'backward'
@@ -101,7 +101,7 @@ export function isBeyondRegistry(change: Change, state: State): boolean {
 }
 
 /** Undefined for a change that puts no new version over an old one. */
-function verdictOn(change: Change, { before: state, desired }: CheckContext, find: Finder): Verdict | undefined {
+function verdictOn(change: Change, { before: state, desired }: CheckContext, find: Finder): SchemaVerdict | undefined {
   const [schema, latest] = [schemaAfter(change, state), existing(state, change.name)];
   if (!schema || !latest) return undefined;
   const { earlier = known([latest]), verdict: asked = OFFLINE } = state.subjectEvidence.get(change.name) ?? {};
@@ -149,12 +149,12 @@ function verdictOn(change: Change, { before: state, desired }: CheckContext, fin
  * By subject. Nobody can judge JSON Schema or Protobuf with a version that is not yet registered, so where that version
  * breaks, each schema that takes it is held to break too.
  */
-export function verdictsOn(context: CheckContext): Map<string, Verdict | undefined> {
+export function verdictsOn(context: CheckContext): Map<string, SchemaVerdict | undefined> {
   const { before } = context;
   const changes = subjectChanges(context.changes);
   const find = finderOf(before, changes);
-  const verdicts = new Map<string, Verdict | undefined>();
-  const judge = (name: string): Verdict | undefined => {
+  const verdicts = new Map<string, SchemaVerdict | undefined>();
+  const judge = (name: string): SchemaVerdict | undefined => {
     const change = changes.get(name);
     if (!change || verdicts.has(name)) return verdicts.get(name);
     const own = verdictOn(change, context, find);

@@ -6,7 +6,7 @@ import { groupBy, valueAt } from '../../core/group-by.ts';
 import { assuming, type Known, mapKnown, type Unknown } from '../../core/known.ts';
 import type { Change } from '../../core/plan.ts';
 import type { Step } from '../../core/step.ts';
-import { type Level, registryLevel } from './levels.ts';
+import { type Compatibility, registryLevel } from './levels.ts';
 import { INCOMPATIBLE, levelDeclarations, liftOf, refusalsToLift, UNPARSABLE } from './lift.ts';
 import { levelAfter, schemaAfter } from './proposal.ts';
 import { readVersion } from './read.ts';
@@ -25,7 +25,7 @@ interface Ordered {
 interface SetSubject extends Ordered {
   readonly op: 'set-subject';
   readonly isNew: boolean;
-  readonly level?: Level;
+  readonly level?: Compatibility;
   readonly schema?: Schema;
   /** The number that the schema must get, since others of this plan may refer to it. */
   readonly version: number;
@@ -98,7 +98,7 @@ class SubjectWriter {
   }
 
   /** A plan cannot always ask about a level that is not in force. If the schema is refused, the old level comes back. */
-  private async registerAtNewLevel(schema: Schema, level: Level, write: SetSubject): Promise<WriteResult> {
+  private async registerAtNewLevel(schema: Schema, level: Compatibility, write: SetSubject): Promise<WriteResult> {
     const former = await this.ownLevel();
     if (!former.known) return notRead(former);
     const set = await this.setLevel(level);
@@ -127,11 +127,11 @@ class SubjectWriter {
   }
 
   /** Null if the subject follows the registry's level. */
-  private async ownLevel(): Promise<Known<Level | null>> {
+  private async ownLevel(): Promise<Known<Compatibility | null>> {
     return mapKnown(await this.reader.read(SUBJECT_LEVEL, { params: this.params }), (own) => own && levelOf(own));
   }
 
-  private setLevel(level: Level | null): Promise<WriteResult> {
+  private setLevel(level: Compatibility | null): Promise<WriteResult> {
     const { writer, params, options } = this;
     return level
       ? writer.write(SET_LEVEL, { params, body: { compatibility: registryLevel(level) } }, options)
@@ -229,7 +229,7 @@ export function steps(own: readonly Change[], context: CheckContext): Step<Subje
       } as const;
       return { phase: 'delete-subjects', activity: 'deleting subjects', write, change };
     }
-    const level = fieldAt(change, 'compatibility')?.after as Level | undefined;
+    const level = fieldAt(change, 'compatibility')?.after as Compatibility | undefined;
     const verdict = verdicts.get(subject);
     const write: SetSubject = {
       op: 'set-subject',

@@ -1,4 +1,4 @@
-import { type Desired, inScope, safeguardOf } from '../../core/desired.ts';
+import { type Desired, inScope, safeguardOf, seeksUndeclared } from '../../core/desired.ts';
 import { error, note, unreadable, warning } from '../../core/finding.ts';
 import type { Diff, DiffOptions } from '../../core/kind.ts';
 import { assuming, type Known, known, surely } from '../../core/known.ts';
@@ -38,10 +38,6 @@ function deletion(name: string, live: TopicState | undefined): Change {
   const moving = surely(live?.overrides, hasMoveRecord);
   const notes = moving ? ['An earlier kapply stopped during a move. This ends it and removes its throttle'] : undefined;
   return { kind: 'topic', name, action: 'delete', id: live?.id, fields: [], notes };
-}
-
-export function listsUndeclared({ manage }: Pick<Desired, 'manage'>, options: DiffOptions): boolean {
-  return manage.topics !== undefined && (manage.prune || options.listUndeclared);
 }
 
 /** Whether `manage` claims a topic that no file declares for any cluster. */
@@ -134,6 +130,6 @@ export function diffTopics(desired: Desired, state: State, options: DiffOptions)
       });
     }
   }
-  if (listsUndeclared(desired, options)) diffUndeclared(desired, state, diff);
+  if (seeksUndeclared(desired, 'topics', options)) diffUndeclared(desired, state, diff);
   return diff;
 }

@@ -1,5 +1,5 @@
 import type { Partition } from '../../backends/kafka/metadata.ts';
-import type { Desired } from '../../core/desired.ts';
+import { type Desired, seeksUndeclared } from '../../core/desired.ts';
 import { fieldAt } from '../../core/fields.ts';
 import { warning } from '../../core/finding.ts';
 import type { DiffOptions, ParseContext, View } from '../../core/kind.ts';
@@ -8,7 +8,7 @@ import type { Change, Finding } from '../../core/plan.ts';
 import { mergeNeeds, type Needs, type State } from '../../core/state.ts';
 import { child, itemsOf } from '../../files/nodes.ts';
 import { CONFIG, configEdits, TOPIC_CONFIGS, viewConfig, withFields, withInherited } from '../config/index.ts';
-import { isUndeclared, listsUndeclared, NO_OVERRIDES } from './diff.ts';
+import { isUndeclared, NO_OVERRIDES } from './diff.ts';
 import { topicNameProblem } from './names.ts';
 import { declaredNames } from './parse.ts';
 import { replicaNeeds, unfinishedMove } from './replicas/diff.ts';
@@ -143,7 +143,10 @@ const isLegal = (name: string): boolean => !topicNameProblem(name);
 
 export function needsByName(context: ParseContext, outline: Pick<Desired, 'manage'>, options: DiffOptions): Needs {
   const placesAll = options.rebalance || itemsOf(child(context.cluster, 'drain')).length > 0;
-  return { topics: declaredNames(context).filter(isLegal), topicList: placesAll || listsUndeclared(outline, options) };
+  return {
+    topics: declaredNames(context).filter(isLegal),
+    topicList: placesAll || seeksUndeclared(outline, 'topics', options),
+  };
 }
 
 export function needs(desired: Desired, options: DiffOptions): Needs {
@@ -151,7 +154,7 @@ export function needs(desired: Desired, options: DiffOptions): Needs {
   // A rule may look at inherited values.
   const brokerConfigs = Boolean(desired.policy?.rules.length);
   return mergeNeeds([
-    { topics, topicList: listsUndeclared(desired, options), brokerConfigs },
+    { topics, topicList: seeksUndeclared(desired, 'topics', options), brokerConfigs },
     replicaNeeds(desired, options),
   ]);
 }

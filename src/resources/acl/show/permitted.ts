@@ -1,4 +1,4 @@
-import { byText } from '../../../core/words.ts';
+import { sortedByKey } from '../../../core/words.ts';
 import { type Acl, type AclOperation, byPrincipal, EVERYONE, resourceKey } from '../binding.ts';
 import { hostCovers } from '../host.ts';
 import { governs } from '../lookup.ts';
@@ -24,9 +24,7 @@ function permitted(principal: string, acls: readonly Acl[]): Omit<Permitted, 'ex
     principal,
     hosts,
     exceptHosts: widest(denies).filter((denied) => hosts.some((host) => hostCovers(host, denied))),
-    through: [...resources]
-      .sort(([left], [right]) => byText(left, right))
-      .map(([, { pattern, resourceName }]) => ({ pattern, resourceName })),
+    through: sortedByKey(resources).map(([, { pattern, resourceName }]) => ({ pattern, resourceName })),
   };
 }
 
