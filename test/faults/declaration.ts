@@ -71,7 +71,8 @@ function expectedTopic({ partitions, replicationFactor, placement, config }: Top
 export function expected(before: Snapshot, declaration: Declaration, kafkaVersion: string): Snapshot {
   const { prune, topics, brokerDefaults, brokers = {}, principals = {} } = declaration;
   const after: Record<string, unknown> = { ...before };
-  for (const name of prune ? topicsOf(before) : []) if (!BYSTANDERS.includes(name)) delete after[`topic ${name}`];
+  const inScope = topicsOf(before).filter((name) => name.startsWith('own.') && !BYSTANDERS.includes(name));
+  for (const name of prune ? inScope : []) delete after[`topic ${name}`];
   for (const [name, topic] of Object.entries(topics)) {
     after[`topic ${name}`] = topic.deleted ? undefined : expectedTopic(topic, before[`topic ${name}`]);
   }
