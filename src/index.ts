@@ -83,6 +83,10 @@ export async function loadAll(paths: string | readonly string[] = [], options: L
   return projectsOf(declaration, { cluster, vars });
 }
 
+function withEnv<Options extends Partial<ConnectionOptions>>(options: Options): Options & ConnectionOptions {
+  return { ...options, env: options.env ?? process.env };
+}
+
 type Projects = Project | readonly Project[];
 /** One result for a project, and a list for a list. */
 type Each<Given, Result> = Given extends Project ? Result : Result[];
@@ -100,7 +104,7 @@ export function plan(projects: readonly Project[], options?: PlanOptions): Promi
 export function plan(project: Project, options?: PlanOptions): Promise<Plan>;
 export function plan(given: Projects, options: PlanOptions = {}): Promise<Plan | Plan[]> {
   return each(given, (projects) =>
-    plansOf('plan', projects, { env: process.env, ...options }, async (cluster, project) => {
+    plansOf('plan', projects, withEnv(options), async (cluster, project) => {
       const paths = project.declaration.sources.map(({ name }) => name);
       return withFiles(savable(await planProject(cluster, project, options, false), project, options, paths), project);
     }),
@@ -118,7 +122,7 @@ export function apply(
   planned: Plan | readonly Plan[],
   options: ApplyOptions = {},
 ): Promise<Plan | Plan[]> {
-  const settings = { env: process.env, ...options };
+  const settings = withEnv(options);
   const plans = [planned].flat() as Plan[];
   const prepare = async (project: Project): Promise<Prepared> => {
     const own = Array.isArray(given)
@@ -160,17 +164,13 @@ export async function pruneAllow(projects: Projects, options: Partial<Connection
   const { pruneConsents } = await import('./project/allow/prune.ts');
   const { declaration, vars } = [projects].flat()[0] as Project;
   const cluster = [projects].flat().flatMap((project) => project.cluster ?? []);
-  return pruneConsents(declaration, { cluster, vars }, { env: process.env, ...options });
+  return pruneConsents(declaration, { cluster, vars }, withEnv(options));
 }
 
 /** Lists the live topics, or describes or lists what a name such as `orders`, `User:ledger` or `billing.*` stands for. */
 export async function show(project: Project, name?: string, options: ShowOptions = {}): Promise<Shown> {
   const ask = await (await import('./project/show.ts')).questionOf(name, options);
-  return withCluster(
-    project,
-    { env: process.env, ...options },
-    async (cluster) => (await ask(cluster, project.desired)).shown,
-  );
+  return withCluster(project, withEnv(options), async (cluster) => (await ask(cluster, project.desired)).shown);
 }
 
 /** Judges the whole live cluster, and holds it to the project's policy. */
@@ -179,9 +179,8 @@ export async function audit<Given extends Projects>(
   options: Partial<ConnectionOptions> = {},
 ): Promise<Each<Given, Plan>> {
   const auditing = await import('./project/audit.ts');
-  const settings = { env: process.env, ...options };
   return each(given, (projects) =>
-    plansOf('audit', projects, settings, (cluster, { desired }) => auditing.audit(cluster, desired)),
+    plansOf('audit', projects, withEnv(options), (cluster, { desired }) => auditing.audit(cluster, desired)),
   );
 }
 
@@ -189,7 +188,7 @@ export async function audit<Given extends Projects>(
 export async function catalog(project: Project, options: CatalogOptions): Promise<CatalogReport> {
   const { survey, writeCatalog } = await import('./project/catalog/index.ts');
   const { out, live = options.bootstrap !== undefined } = options;
-  const settings = { env: process.env, ...options };
+  const settings = withEnv(options);
   return writeCatalog(out, [
     await (live ? withCluster(project, settings, (cluster) => survey(project, cluster)) : survey(project)),
   ]);
@@ -217,5 +216,5 @@ export async function log<Given extends Projects>(
   options: Partial<ConnectionOptions> & LogChoices = {},
 ): Promise<Each<Given, Log>> {
   const { logsOf } = await import('./project/log.ts');
-  return each(given, (projects) => logsOf(projects, { env: process.env, ...options }, options));
+  return each(given, (projects) => logsOf(projects, withEnv(options), options));
 }

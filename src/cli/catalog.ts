@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Estate } from '../core/catalog.ts';
-import { fail, KplanError } from '../core/finding.ts';
+import { KplanError } from '../core/finding.ts';
 import { count } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import { survey, writeCatalog } from '../project/catalog/index.ts';
@@ -35,7 +35,6 @@ async function surveyLive(project: Project, flags: CatalogFlags): Promise<Estate
 
 export async function catalogCommand(paths: string[], flags: CatalogFlags): Promise<number> {
   requireFormat('catalog', flags);
-  if (flags.out.trim() === '') fail('usage', '--out is blank', { hint: 'Name a folder, such as docs/catalog' });
   const declaration = parseDeclaration(await readPaths(paths));
   const isChosen = choosesCluster(flags) || flags.bootstrapServer;
   const clusters =

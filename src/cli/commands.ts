@@ -1,11 +1,15 @@
 // The commands of kplan: their operands, flags and examples.
 import { Argument, InvalidArgumentError, Option } from 'commander';
-import { addPlanFlags, PATHS_HELP, repeatable, targetOption } from './flags.ts';
+import { addPlanFlags, notBlank, PATHS_HELP, repeatable, targetOption } from './flags.ts';
 import { addCommands, type Examples, type Subcommand } from './subcommand.ts';
 
 export const PATHS = ['[paths...]', PATHS_HELP] as const;
 const DETAILED_EXIT = ['--detailed-exitcode', 'exit with 2 when there are changes'] as const;
-const OUT_FOLDER = ['--out <dir>', 'write files into this folder, split by name prefix; overwrites nothing'] as const;
+const OUT_FOLDER = [
+  '--out <dir>',
+  'write files into this folder, split by name prefix; overwrites nothing',
+  notBlank,
+] as const;
 
 function brokerCount(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Write a whole number above 0.');
@@ -147,7 +151,7 @@ export const COMMANDS: Readonly<Record<string, Subcommand>> = {
     takes: (command) =>
       command
         .argument(...PATHS)
-        .requiredOption('--out <dir>', 'the folder for the pages; replaces only those that it wrote before')
+        .requiredOption('--out <dir>', 'the folder for the pages; replaces only those that it wrote before', notBlank)
         .option('--offline', 'ask no cluster for sizes and lag'),
     load: async () => (await import('./catalog.ts')).catalogCommand,
     examples: {

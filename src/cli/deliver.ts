@@ -1,4 +1,3 @@
-import { fail } from '../core/finding.ts';
 import type { Inventory } from '../core/inventory.ts';
 import type { Finding } from '../core/plan.ts';
 import { count } from '../core/words.ts';
@@ -21,8 +20,6 @@ export function outputFiles(
   declared?: readonly string[],
 ): Map<string, string> {
   if (out === undefined) return new Map([['kafka.yaml', emitFile(inventories, declared)]]);
-  if (out.trim() === '')
-    fail('usage', '--out is blank', { hint: 'If it comes from a shell variable, check that it is set' });
   return emitFolder(inventories, declared);
 }
 

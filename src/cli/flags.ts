@@ -34,10 +34,15 @@ export interface PlanFlags extends SharedFlags {
   readonly throttle?: number;
 }
 
-/** For a flag that may be repeated. A blank value is most often a variable that was not set. */
-export function repeatable(value: string, earlier: string[] = []): string[] {
+/** A blank value is most often a variable that was not set. */
+export function notBlank(value: string): string {
   if (value.trim() === '') throw new InvalidArgumentError('It must not be blank.');
-  return [...earlier, value.trim()];
+  return value;
+}
+
+/** For a flag that may be repeated. */
+export function repeatable(value: string, earlier: string[] = []): string[] {
+  return [...earlier, notBlank(value).trim()];
 }
 
 function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {

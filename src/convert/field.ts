@@ -42,7 +42,7 @@ export class InputField {
   }
 
   fail(problem: string, hint?: string): never {
-    fail('schema', `${this.path || 'The document'} ${problem}`, { ...at(this.origin), hint });
+    fail('schema', `${this.path.replace(/^\[\]\.?/, '') || 'The document'} ${problem}`, { ...at(this.origin), hint });
   }
 
   /** Holds for what is read from it afterwards. */

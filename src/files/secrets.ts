@@ -20,14 +20,14 @@ function fromEnvironment(name: string, env: Environment): string {
 function fromFile(path: string): string {
   const hint = 'Check the path; a relative one starts at the folder of the file that names it';
   try {
-    const value = new TextDecoder().decode(readFileSync(path)).replace(/\r?\n$/, '');
+    const value = new TextDecoder().decode(readFileSync(path)).replace(/(?<![\r\n])[\r\n]+$/, '');
     return value || fail('secret', `The secret file ${path} is empty`, { hint });
   } catch (cause) {
     return fail('secret', `Cannot read the secret file ${path}: ${reasonOf(cause)}`, { hint });
   }
 }
 
-/** The value behind `${env:NAME}` or `${file:PATH}`. A file's last line break is not part of it. */
+/** The value behind `${env:NAME}` or `${file:PATH}`. Line breaks at a file's end are not part of it. */
 export function readSecret(reference: string, env: Environment): string {
   const [, kind, target] = SECRET_REFERENCE.exec(reference) ?? [];
   if (target === undefined) fail('secret', 'A secret must be given as ${env:NAME} or ${file:PATH}');

@@ -3,11 +3,11 @@ import type { ConnectionSettings } from '../backends/kafka/connection.ts';
 import type { Cluster } from '../core/backend.ts';
 import { fail, KplanError } from '../core/finding.ts';
 import { at } from '../core/source.ts';
-import { clusterEntry, type Declaration, readerFor } from '../files/declaration.ts';
-import { child, given, itemsOf } from '../files/nodes.ts';
+import { type Declaration, readerFor } from '../files/declaration.ts';
+import { given } from '../files/nodes.ts';
 import { connectionSettings } from './connection-settings.ts';
 import type { ConnectionOptions, Destination, Project } from './project.ts';
-import { AMBIENT_ADDRESS } from './shared-variables.ts';
+import { AMBIENT_ADDRESS, addressTexts } from './shared-variables.ts';
 
 const OUTSIDE_VALUES = /\$\{(?:env|file):[^}]*\}/g;
 
@@ -33,9 +33,7 @@ export function refuseWrongCluster({ declaration, cluster, desired }: Destinatio
 
 /** The `${env:…}` and `${file:…}` references that an entry's address comes from. */
 function addressReferences(declaration: Declaration, cluster: string | undefined): string[] {
-  const entry = clusterEntry(declaration, cluster)?.value;
-  const source = given(entry, 'bootstrap') ?? child(entry, 'properties');
-  return itemsOf(source).flatMap((item) => (item.kind === 'scalar' && item.text.match(OUTSIDE_VALUES)) || []);
+  return addressTexts(declaration, cluster).flatMap((text) => text.match(OUTSIDE_VALUES) ?? []);
 }
 
 /** The addresses that the entry gives by itself, without any flag. */

@@ -130,7 +130,7 @@ export async function rollOut(
     );
     if (!failed || options.dryRun) return;
     const reason = `it comes after ${failed.project.cluster}, where the apply did not succeed`;
-    const hint = `Mend that and run this again, or apply to this cluster alone with --cluster ${name}`;
+    const hint = `Fix that and run this again, or apply to this cluster alone with --cluster ${name}`;
     const finding = error('held-back', `Nothing is applied to ${name}: ${reason}`, { hint });
     await stop(turn, reason, turn.plan.changes.length > 0 ? [finding] : []);
   };

@@ -13,6 +13,12 @@ const OF_ONE_CLUSTER = /^(?:bootstrap|properties|url|password|token|clientSecret
 const textsOf = (node: YamlNode | undefined): string[] =>
   itemsOf(node).flatMap((item) => (item.kind === 'scalar' ? item.text : []));
 
+/** What an entry's address comes from, as it is written: its `bootstrap`, or else its `properties`. */
+export function addressTexts(declaration: Declaration, cluster: string | undefined): string[] {
+  const entry = clusterEntry(declaration, cluster)?.value;
+  return textsOf(given(entry, 'bootstrap') ?? given(entry, 'properties'));
+}
+
 /** The variables that make up a value which several of the lists hold, and the ambient address in any. */
 function sharedIn(lists: readonly (readonly string[])[]): string[] {
   const all = lists.flatMap((texts) => [...new Set(texts)]);
@@ -27,10 +33,11 @@ export function sharedAddress(
   declaration: Declaration,
   clusters: readonly string[],
 ): { variable: string; unpinned: string[] } | undefined {
-  const entries = clusters.map((name) => {
-    const entry = clusterEntry(declaration, name)?.value;
-    return { name, id: given(entry, 'id'), texts: textsOf(given(entry, 'bootstrap') ?? given(entry, 'properties')) };
-  });
+  const entries = clusters.map((name) => ({
+    name,
+    id: given(clusterEntry(declaration, name)?.value, 'id'),
+    texts: addressTexts(declaration, name),
+  }));
   for (const variable of sharedIn(entries.map(({ texts }) => texts))) {
     const readers = entries.filter(({ texts }) => texts.some((text) => ONE_VARIABLE.exec(text)?.[1] === variable));
     const unpinned = readers.flatMap(({ name, id }) => (id ? [] : name));

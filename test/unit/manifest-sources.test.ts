@@ -98,6 +98,10 @@ describe('connection settings', () => {
     expect(findings).toMatchObject([{ code: 'variable', hint: 'Did you mean ${hosts}?' }]);
   });
 
+  it.each(['\r', '\r\n', '\n\n'])('take no %j at the end of a file for a part of the secret', (end) => {
+    expect(readSecret(`\${file:${tempFolder({ password: `a\nb ${end}` })}/password}`, {})).toBe('a\nb ');
+  });
+
   it('refuse an empty or missing secret', () => {
     expect(() => readSecret('${env:A}', { A: '' })).toThrow('A is empty');
     expect(() => readSecret(`\${file:${folder}/gone}`, {})).toThrow('it does not exist');
