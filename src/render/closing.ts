@@ -26,7 +26,7 @@ export function standingLines(plans: readonly Plan[], name: Naming): string[] {
   const codes = [...groupBy(warnings, ({ code }) => code)].map(([code, own]) => `${digits(own.length)} ${name(code)}`);
   return [
     plans.some(revertsDrift) &&
-      'This plan reverts changes that were made by hand. `--keep-drift` leaves them, and `kplan drift --adopt` writes them into the files.',
+      'This plan reverts drift. To keep a change that was made by hand, pass `--keep-drift` or run `kplan drift --adopt`.',
     warnings.length > 0 &&
       `${count(warnings.length, 'warning is', 'warnings are')} about what this plan leaves alone (${listOf(codes, 3)}). \`kplan audit\` lists them.`,
     consents > 0 &&
@@ -35,6 +35,12 @@ export function standingLines(plans: readonly Plan[], name: Naming): string[] {
 }
 
 export const HOW_TO_ALLOW = 'To go ahead, run `kplan allow --reason TEXT`';
+
+/** No consent gets a plan past an error. */
+export function howToAllow(plans: readonly Plan[]): string {
+  const hasError = plans.some(({ findings }) => findings.some(({ level }) => level === 'error'));
+  return hasError ? HOW_TO_ALLOW.replace('run', 'first correct the errors. Then run') : HOW_TO_ALLOW;
+}
 
 /** The YAML that allows every blocked loss of these plans, and no other. None if nothing can be allowed. */
 export function consentLines(plans: readonly Plan[]): string[] {

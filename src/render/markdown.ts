@@ -1,7 +1,7 @@
 import type { Plan } from '../core/plan.ts';
 import { count, sum } from '../core/words.ts';
 import type { Block } from './blocks.ts';
-import { consentLines, HOW_TO_ALLOW, standingLines } from './closing.ts';
+import { consentLines, howToAllow, standingLines } from './closing.ts';
 import type { Look } from './paint.ts';
 import { printable } from './printable.ts';
 import { clusterLines, patchLines, planBlocks } from './text.ts';
@@ -115,11 +115,12 @@ function bullets(lines: readonly string[]): string[] {
   return lines.length > 1 ? [lines.map((line) => `- ${line}`).join('\n')] : [...lines];
 }
 
-function consentParts(consent: readonly string[], budget: Budget): string[] {
+function consentParts(plans: readonly Plan[], budget: Budget): string[] {
+  const consent = consentLines(plans);
   if (consent.length === 0) return [];
   const lines = budget.whole(consent, 1 / 3);
-  if (lines.length === 0) return [`${HOW_TO_ALLOW}. The block to paste is too long to show here.`];
-  return [`${HOW_TO_ALLOW}, or paste this into a file:`, fenced([lines.join('\n')], 'yaml')];
+  if (lines.length === 0) return [`${howToAllow(plans)}. The block to paste is too long to show here.`];
+  return [`${howToAllow(plans)}, or paste this into a file:`, fenced([lines.join('\n')], 'yaml')];
 }
 
 export function renderMarkdown(plans: readonly Plan[], look: Look): string {
@@ -131,7 +132,7 @@ export function renderMarkdown(plans: readonly Plan[], look: Look): string {
     1 / 4,
   );
   const standing = budget.whole(look.unfold ? [] : standingLines(plans, codeSpan), 1 / 4);
-  const consent = consentParts(consentLines(plans), budget);
+  const consent = consentParts(plans, budget);
   const blocks = planBlocks(plans, look);
   const isShort = sum(blocks.map(({ lines }) => lines.length)) <= SHORT_PLAN_LINES;
   const inSight = (block: Block): boolean => isShort || look.unfold || needsAttention(block);

@@ -1,7 +1,7 @@
 import { isRefused, type Plan } from '../core/plan.ts';
 import { auditBlocks } from './audit.ts';
 import { type Block, changeBlocks } from './blocks.ts';
-import { consentLines, HOW_TO_ALLOW, standingLines } from './closing.ts';
+import { consentLines, howToAllow, standingLines } from './closing.ts';
 import { clusterName } from './items.ts';
 import { diffLine, indent, type Look, type Paint } from './paint.ts';
 import { printable } from './printable.ts';
@@ -59,7 +59,7 @@ export function renderText(plans: readonly Plan[], look: Look): string {
   const outcome = [paint('bold', paint(good ? 'green' : 'red', headline)), ...(remark === undefined ? [] : [remark])];
   const clusters = clusterLines(plans, name);
   const consent = consentLines(plans);
-  const paste = consent.length > 0 ? [`${HOW_TO_ALLOW}, or paste this into a file:`, ...consent] : [];
+  const paste = consent.length > 0 ? [`${howToAllow(plans)}, or paste this into a file:`, ...consent] : [];
   const join = (paragraphs: readonly (readonly string[])[]): string =>
     `${paragraphs.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
   // Results follow the plan that kapply printed, which named the cluster.

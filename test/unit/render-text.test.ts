@@ -89,9 +89,14 @@ allow:
 
   it('says how to keep the drift that a plan would revert', async () => {
     const advises = async (command: Command, cause: Field['cause']) =>
-      (await text(command, [update([{ ...retention, cause }])])).includes('`--keep-drift` leaves them');
+      (await text(command, [update([{ ...retention, cause }])])).includes('pass `--keep-drift`');
     expect([await advises('plan', 'drift'), await advises('plan', 'edit')]).toEqual([true, false]);
     expect(await advises('drift', 'drift')).toBe(false);
+  });
+
+  it('does not offer consent as the way past an error', async () => {
+    const output = await text('plan', [update([retention])], [loss, { code: 'fence', level: 'error', message: 'No' }]);
+    expect(output).toContain('To go ahead, first correct the errors. Then run `kplan allow');
   });
 
   it('counts replica moves past the first few', async () => {
