@@ -72,7 +72,10 @@ class Adopter {
   async read(declaration: Declaration, companions?: CompanionEdits): Promise<Reading> {
     const { desired, findings } = await resolve(declaration, this.request);
     const diff = KINDS.diff(desired, this.request.state, { ...PLAIN_DIFF, listUndeclared: true });
-    const all = [...declaration.findings, ...findings, ...diff.findings];
+    const breaches = desired.fences?.judge(
+      contextOf({ kinds: KINDS, desired, before: this.request.state, changes: [] }),
+    );
+    const all = [...declaration.findings, ...findings, ...diff.findings, ...(breaches ?? [])];
     const errors = all.filter(({ level }) => level === 'error');
     return { declaration, desired, changes: diff.changes, errors, companions };
   }

@@ -52,6 +52,20 @@ it('adopts the other fields of a topic when one would put the files in error', a
   });
 });
 
+it('adopts nothing into the folder of a team that does not own it', async () => {
+  const cwd = tempFolder({
+    'a/a.yaml': 'topics: {a.one: {partitions: 1}}\nprincipals: {User:a-app: {produces: [a.one]}}\n',
+    'z.yaml': `manage: {topics: ["*"], principals: ["User:*"]}
+policy: {teams: {a: {folder: a, owns: {topics: [a.*], principals: [User:a-*]}}}}\n`,
+  });
+  const live = await clusterLike(`topics: {a.one: {partitions: 1}, a.two: {partitions: 1}, stray: {partitions: 1}}
+principals: {User:a-app: {produces: [a.one, stray]}, User:other: {produces: [stray]}}`);
+  const [{ findings }] = await adoptDrift([await driftIn(cwd, live)]);
+  const [team, platform] = ['a/a.yaml', 'z.yaml'].map((file) => readFileSync(join(cwd, file), 'utf8'));
+  expect([findings, (await driftIn(cwd, live)).plan.changes]).toEqual([[], []]);
+  expect([team.includes('a.two'), team.includes('stray'), platform.includes('a.two')]).toEqual([true, false, false]);
+});
+
 describe('from several clusters', () => {
   const CLUSTERS = 'clusters: {dev: {vars: {env: dev}}, prod: {vars: {env: prod}}}\n';
 

@@ -1,6 +1,7 @@
 // adopt/ is what the kinds share for `--adopt`: where a live value may be written into the files, and where not.
 
 import type { Desired } from '../../core/desired.ts';
+import type { Claim } from '../../core/ownership.ts';
 import type { Change } from '../../core/plan.ts';
 import type { State } from '../../core/state.ts';
 import type { Editor } from '../edit/index.ts';
@@ -65,4 +66,9 @@ export function homesFor({ editor, sharing }: Adoption, section: string): YamlDo
   const having = (key: string): YamlDocument[] =>
     open.filter(({ root }) => child(root, key) && !child(root, section)?.anchored);
   return [...having(section), ...having('manage')];
+}
+
+/** A test for whether a document may hold what has these claims: a team's file holds only what the team owns. */
+export function admitting({ desired }: Adoption, claims: readonly Claim[]): (document: YamlDocument) => boolean {
+  return ({ root }) => !root || (desired.fences?.admits(root, claims) ?? true);
 }

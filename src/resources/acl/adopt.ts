@@ -1,12 +1,13 @@
 import { groupBy, listAt } from '../../core/group-by.ts';
 import type { Action, Change } from '../../core/plan.ts';
 import type { Origin } from '../../core/source.ts';
-import { type Adoption, homesFor, NOT_A_FILE } from '../../files/adopt/adoption.ts';
+import { type Adoption, admitting, homesFor, NOT_A_FILE } from '../../files/adopt/adoption.ts';
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import { below, nodeAt, nodesTo, type YamlDocument, type YamlLocation } from '../../files/edit/location.ts';
 import type { Value } from '../../files/write-yaml.ts';
 import { type Acl, aclKey } from './binding.ts';
 import { aclOf } from './change.ts';
+import { resourceClaims } from './claims.ts';
 import { foldGrants } from './grants.ts';
 
 export const PRINCIPAL_DELETED: Obstacle = {
@@ -40,15 +41,24 @@ function removeGrants(adoption: Adoption, changes: readonly Change[]): void {
 }
 
 /** The principal's own entry if only this cluster sees it. Else a new one, since grants add up across documents. */
-function entryFor(adoption: Adoption, principal: string, homes: readonly YamlDocument[]): YamlLocation | undefined {
+function entryFor(
+  adoption: Adoption,
+  principal: string,
+  acls: readonly Acl[],
+  candidates: readonly YamlDocument[],
+): YamlLocation | undefined {
   const { editor, sharing, desired } = adoption;
+  const tests = acls.map((acl) => admitting(adoption, resourceClaims(acl)));
+  const admits = (document: YamlDocument): boolean => tests.every((test) => test(document));
+  const homes = candidates.filter(admits);
   const locations = homes.map((document) => ({ document, path: ['principals', principal] }));
-  const declared = editor.locationOf(desired.access.principals.get(principal)?.origin);
+  const first = editor.locationOf(desired.access.principals.get(principal)?.origin);
+  const declared = first && admits(first.document) ? first : undefined;
   const own = [...(declared ? [declared] : []), ...locations].find(
     (location) => nodeAt(location) && sharing.holdsHere(location) && !sharing.obstacle(location),
   );
   if (own) return own;
-  const file = (declared?.document ?? homes[0] ?? editor.documents[0])?.file;
+  const file = (declared?.document ?? homes[0] ?? editor.documents.find(admits))?.file;
   const free = locations.find((location) => !nodeAt(location) && (!declared || location.document.file === file));
   const entry = free ?? (file && { document: editor.newDocument(file), path: ['principals', principal] });
   const only = entry && sharing.onlyFor(entry.document);
@@ -72,7 +82,7 @@ export function adoptAcls(adoption: Adoption, changes: readonly Change[]): void 
   const homes = homesFor(adoption, 'principals');
   for (const [principal, extra] of groupBy(having('delete'), (change) => aclOf(change).principal)) {
     const deleted = adoption.desired.access.principals.get(principal)?.deleted;
-    const entry = deleted ? undefined : entryFor(adoption, principal, homes);
+    const entry = deleted ? undefined : entryFor(adoption, principal, extra.map(aclOf), homes);
     const obstacle = entry ? addGrants(adoption, entry, extra.map(aclOf)) : deleted ? PRINCIPAL_DELETED : NOT_A_FILE;
     for (const change of extra) adoption.leave(change, obstacle);
   }

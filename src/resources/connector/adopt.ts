@@ -1,11 +1,19 @@
 import type { Change, Field } from '../../core/plan.ts';
-import { type Adoption, DECLARED_DELETED, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
+import {
+  type Adoption,
+  admitting,
+  DECLARED_DELETED,
+  homesFor,
+  NOT_A_FILE,
+  writeValue,
+} from '../../files/adopt/adoption.ts';
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import type { YamlLocation } from '../../files/edit/location.ts';
 import { CONFIG } from '../config/index.ts';
 import { existingConnector, listIn, placeOf, TARGET_STATES } from './connector.ts';
 import { shownConfig } from './doubtful.ts';
 import { asFileValue, connectorEntry } from './import.ts';
+import { CONNECTOR_OWNERSHIP } from './ownership.ts';
 import { isWithheld } from './secrets.ts';
 
 const OBSTACLES = {
@@ -31,7 +39,7 @@ function adoptField(
 function addConnector(adoption: Adoption, change: Change): Obstacle | undefined {
   const { editor, sharing, desired, state } = adoption;
   const { connect, name } = placeOf(change);
-  const [document] = homesFor(adoption, 'connectors');
+  const document = homesFor(adoption, 'connectors').find(admitting(adoption, CONNECTOR_OWNERSHIP.claimsOf(name)));
   const live = existingConnector(state, connect, name);
   if (!document || !live) return NOT_A_FILE;
   if (desired.connectors.has(name)) return OBSTACLES.name;

@@ -1,9 +1,10 @@
 import type { Change } from '../../core/plan.ts';
-import { type Adoption, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
+import { type Adoption, admitting, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
 import type { YamlDocument } from '../../files/edit/location.ts';
 import { PRINCIPAL_DELETED } from '../acl/index.ts';
 import { formatConfigValue } from '../config/index.ts';
 import { parseQuotaName, selectorOf } from './entity.ts';
+import { QUOTA_OWNERSHIP } from './ownership.ts';
 
 function addQuota({ editor, sharing }: Adoption, change: Change, document: YamlDocument): void {
   const values = change.fields.map(({ path, before }) => [path, formatConfigValue(path, before ?? '')]);
@@ -17,7 +18,7 @@ function addQuota({ editor, sharing }: Adoption, change: Change, document: YamlD
 
 export function adoptQuotas(adoption: Adoption, changes: readonly Change[]): void {
   const { editor, desired } = adoption;
-  const [home] = homesFor(adoption, 'quotas');
+  const homes = homesFor(adoption, 'quotas');
   for (const change of changes.filter(({ undeclared }) => !undeclared)) {
     const quota = desired.quotas.get(change.name);
     const entry = editor.locationOf(quota?.origin);
@@ -28,6 +29,7 @@ export function adoptQuotas(adoption: Adoption, changes: readonly Change[]): voi
     }
   }
   for (const change of changes.filter(({ undeclared }) => undeclared)) {
+    const home = homes.find(admitting(adoption, QUOTA_OWNERSHIP.claimsOf(change.name)));
     if (home) addQuota(adoption, change, home);
     else adoption.leave(change, NOT_A_FILE);
   }

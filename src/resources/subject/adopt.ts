@@ -1,16 +1,17 @@
 import { groupBy } from '../../core/group-by.ts';
 import type { Change } from '../../core/plan.ts';
-import { type Adoption, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
+import { type Adoption, admitting, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import { below, nodeAt } from '../../files/edit/location.ts';
 import { fileFor, fileText, liveReferences, referencesValue } from './import.ts';
+import { SUBJECT_OWNERSHIP } from './ownership.ts';
 import { type DesiredSubject, existing, REFERENCES, type Version } from './state.ts';
 
 const BY_HAND = 'Edit the files by hand';
 
 function add(adoption: Adoption, name: string, live: Version): Obstacle | undefined {
   const { editor, sharing, state, files } = adoption;
-  const [document] = homesFor(adoption, 'subjects');
+  const document = homesFor(adoption, 'subjects').find(admitting(adoption, SUBJECT_OWNERSHIP.claimsOf(name)));
   if (!document) return NOT_A_FILE;
   const file = fileFor(name, live);
   if (!files.create(document, file, fileText(live))) return { reason: `${file} is in the way`, hint: BY_HAND };

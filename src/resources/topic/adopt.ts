@@ -1,10 +1,11 @@
 import { fieldAt } from '../../core/fields.ts';
 import type { Change, Field } from '../../core/plan.ts';
-import { type Adoption, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
+import { type Adoption, admitting, homesFor, NOT_A_FILE, writeValue } from '../../files/adopt/adoption.ts';
 import type { Obstacle } from '../../files/adopt/sharing.ts';
 import type { YamlDocument, YamlLocation } from '../../files/edit/location.ts';
 import { child, entriesOf } from '../../files/nodes.ts';
 import { adoptConfig, CONFIG } from '../config/index.ts';
+import { TOPIC_OWNERSHIP } from './ownership.ts';
 import { hasMoveRecord } from './replicas/move-record.ts';
 import { existingTopic } from './state.ts';
 
@@ -46,7 +47,11 @@ function homeFinder(adoption: Adoption): (name: string) => YamlDocument | undefi
       for (const prefix of prefixes(name)) byPrefix.set(prefix, home);
     }
   }
-  return (name) => byPrefix.get(prefixes(name).find((prefix) => byPrefix.has(prefix)) ?? '') ?? homes[0];
+  return (name) => {
+    const admits = admitting(adoption, TOPIC_OWNERSHIP.claimsOf(name));
+    const alike = prefixes(name).flatMap((prefix) => byPrefix.get(prefix) ?? []);
+    return alike.find(admits) ?? homes.find(admits);
+  };
 }
 
 /** Its config follows in the next round, like that of any declared topic. */
