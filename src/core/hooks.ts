@@ -36,8 +36,8 @@ export interface PlanningHooks {
   isChosen?(field: Field): boolean;
   /** The saved changes whose chosen values no longer satisfy the files. */
   badlyChosen?(saved: readonly Change[], desired: Desired, after: State, options: CompareOptions): Change[];
-  /** For `--skip-blocked`: finds, among the changes of all kinds that are left out, one that a change of this kind needs. */
-  dependency?(leftOut: readonly Change[]): (change: Change) => Change | undefined;
+  /** For `--skip-blocked`: finds, among the changes of all kinds that are left out, one that a change in `own` needs. */
+  dependency?(leftOut: readonly Change[], own: readonly Change[]): (change: Change) => Change | undefined;
   /** Refuses saved changes whose resource may be another one by now, by what was measured then and now. */
   replacedSince?(changes: readonly Change[], then: readonly Finding[], now: readonly Finding[]): Finding[];
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { planOffline } from '../../src/core/planning/plan.ts';
 import { isDoubtful } from '../../src/resources/connector/doubtful.ts';
+import { matching } from '../../src/resources/connector/patterns.ts';
 import { causeIn, isLiteralSecret } from '../../src/resources/connector/secrets.ts';
 import { KINDS } from '../../src/resources/index.ts';
 import { kplan, tempFolder } from '../support/index.ts';
@@ -165,3 +166,12 @@ spec:
 `);
   expect(stdout + stderr).not.toContain('hush');
 });
+
+test.each(['pay\\..*', 'pays?', 'pay|ab', '^pay\\.(in|out)', 'pa{1,2}y', '.*t', 'p+ay.*', 'pay[.]in'])(
+  'the pattern %s takes in just the topics that it matches',
+  (pattern) => {
+    const topics = ['pays', 'pay.out', 'ab', 'pay', 'paay', 'pay.in', 'ppay', 'pay-in', 'z'];
+    const expected = topics.filter((topic) => new RegExp(`^(?:${pattern})$`).test(topic)).sort();
+    expect(matching(pattern, topics)).toEqual(expected);
+  },
+);

@@ -2,10 +2,13 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import avsc from 'avsc';
 import { describe, expect, it } from 'vitest';
+import type { Change } from '../../src/core/plan.ts';
 import { parseDeclaration } from '../../src/files/declaration.ts';
 import { projectOf } from '../../src/project/project.ts';
 import { parseAvro, resolveAvro } from '../../src/resources/subject/avro.ts';
+import { subjectDependency } from '../../src/resources/subject/dependency.ts';
 import { type Compatibility, loosens } from '../../src/resources/subject/levels.ts';
+import { REFERENCES } from '../../src/resources/subject/state.ts';
 import { faultIn } from '../../src/resources/subject/syntax.ts';
 import { fingerprint, isPlainlySame, layoutOf } from '../../src/resources/subject/text.ts';
 import { kplan, tempFolder } from '../support/commands.ts';
@@ -219,4 +222,16 @@ it('loads no library for schemas unless the files have a subject', async () => {
       join(ROOT, 'dist/lib-avsc'),
     );
   expect([await loads('topics.yaml'), await loads('subjects.yaml')]).toEqual([false, true]);
+});
+
+it('leaves out a whole chain of references with the subject at its start', () => {
+  const referring = (name: string, to: string): Change => ({
+    kind: 'subject',
+    name,
+    action: 'create',
+    fields: [{ path: REFERENCES.path('type'), before: null, after: `${to}@1` }],
+  });
+  const own = [referring('c', 'b'), referring('b', 'a'), referring('d', 'other')];
+  const neededBy = subjectDependency([referring('a', 'other')], own);
+  expect(own.map((change) => neededBy(change)?.name)).toEqual(['b', 'a', undefined]);
 });

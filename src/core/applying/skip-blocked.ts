@@ -92,7 +92,7 @@ class Narrowing {
       size = this.reasons.size;
       const { kept, leftOut } = this;
       for (const [{ planning }, own] of this.kinds.split(kept)) {
-        const neededBy = planning?.dependency?.(leftOut);
+        const neededBy = planning?.dependency?.(leftOut, own);
         for (const change of own) {
           const needed = neededBy?.(change);
           if (needed)

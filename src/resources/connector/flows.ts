@@ -4,6 +4,7 @@ import type { State } from '../../core/state.ts';
 import type { Acl } from '../acl/index.ts';
 import { existingTopics } from '../topic/index.ts';
 import { type Connector, classAlias, listIn } from './connector.ts';
+import { matching, startingWith } from './patterns.ts';
 import { isWithheld } from './secrets.ts';
 
 type Configured = Pick<Connector, 'name' | 'config' | 'isSink'>;
@@ -35,23 +36,13 @@ export function topicPrefix(connector: Configured): string | undefined {
   return isSink(connector) ? undefined : spelledOut(listIn(connector.config.get('topic.prefix')))[0];
 }
 
-/** A pattern that only Java can read is taken to match. */
-function matcher(pattern: string): (topic: string) => boolean {
-  try {
-    const expression = new RegExp(`^(?:${pattern.replace(/\\([-_])/g, '[$1]')})$`, 'u');
-    return (topic) => expression.test(topic);
-  } catch {
-    return () => true;
-  }
-}
-
 /** The topics that it names, and those among the candidates that its pattern or prefix takes in. */
 export function topicsUsed(connector: Configured, candidates: readonly string[]): Record<'Read' | 'Write', string[]> {
   const pattern = isSink(connector) && connector.config.get('topics.regex');
   const prefix = topicPrefix(connector);
   return {
-    Read: pattern ? candidates.filter(matcher(pattern)) : topicsRead(connector),
-    Write: [...topicsWritten(connector), ...(prefix ? candidates.filter((topic) => topic.startsWith(prefix)) : [])],
+    Read: pattern ? matching(pattern, candidates) : topicsRead(connector),
+    Write: [...topicsWritten(connector), ...(prefix ? startingWith(prefix, candidates) : [])],
   };
 }
 

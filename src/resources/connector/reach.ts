@@ -3,6 +3,7 @@
 import type { Claim, Use } from '../../core/ownership.ts';
 import { classAlias, type DesiredConnector, listIn } from './connector.ts';
 import { DEAD_LETTERS, GROUP_OVERRIDE, SOURCE_TOPIC_KEYS } from './flows.ts';
+import { startOfMatches } from './patterns.ts';
 import { PROVIDED } from './secrets.ts';
 import { asConnector } from './view.ts';
 
@@ -18,13 +19,6 @@ const LOGIN_ADDRESS = /^(?:consumer|producer|admin)\.override\.(?:bootstrap\.ser
 function claimOn(key: Claim['key'], name: string, isPrefix = false): Claim {
   const [start = ''] = name.split('$');
   return { key, name: start, isPrefix: isPrefix || start !== name };
-}
-
-/** The text that every match starts with. An alternative could start otherwise, unless it is in a plain group. */
-function startOfMatches(pattern: string): string {
-  if (pattern.replace(/\([\w|.-]*\)/g, '').includes('|') || pattern.includes('${')) return '';
-  const [, start = ''] = /^\^?((?:(?:[\w-]|\\[._-]|\[\.\])(?![?*{]))*)/.exec(pattern) ?? [];
-  return start.replace(/[\\[\]]/g, '');
 }
 
 /** Only the class tells a sink from a source here, since any key can be added to either. */

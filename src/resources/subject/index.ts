@@ -12,20 +12,13 @@ import { lazyCode } from '../../core/lazy.ts';
 import type { Change, Field } from '../../core/plan.ts';
 import type { Origin } from '../../core/source.ts';
 import { child, entriesOf, type YamlNode } from '../../files/nodes.ts';
+import { subjectDependency } from './dependency.ts';
 import type { InventorySubject } from './import.ts';
 import { COMPATIBILITY_LEVELS } from './levels.ts';
 import { fullName, subjectNameProblem, topicOf } from './names.ts';
 import { needs, needsToJudge, needsToView } from './needs.ts';
 import { SUBJECT_OWNERSHIP } from './ownership.ts';
-import {
-  type DesiredSubject,
-  REFERENCES,
-  referredTo,
-  SCHEMA_TYPES,
-  type SubjectQuery,
-  type SubjectsState,
-  subjectChanges,
-} from './state.ts';
+import { type DesiredSubject, REFERENCES, SCHEMA_TYPES, type SubjectQuery, type SubjectsState } from './state.ts';
 import type { SubjectWrite } from './write.ts';
 
 export { COMPATIBILITY_LEVELS } from './levels.ts';
@@ -184,10 +177,7 @@ export const subjectKind: Kind<'subject'> = {
   },
   showing: async () => (await import('./showing.ts')).SUBJECT_SHOWING,
   planning: {
-    dependency(leftOut) {
-      const byName = subjectChanges(leftOut);
-      return ({ fields }) => referredTo(fields).flatMap((name) => byName.get(name) ?? [])[0];
-    },
+    dependency: subjectDependency,
     isNeverKept: (field, { name }, state) => !isOfVersion(field) && Boolean(state && code().liftedFrom(state, name)),
     // A version is registered whole, so an edit of any part takes the rest along.
     alignCauses: (fields) =>
