@@ -43,6 +43,9 @@ export interface Scenario {
   run: (context: Context) => Promise<Outcome>;
 }
 
+/** For long runs that have no rival, on brokers that are warm already: the first run is the one that counts. */
+export const ONE_RUN = { runs: 0, limitMs: 60_000 };
+
 /** Ends the label of a run through the library. */
 export const LIBRARY = ', library';
 

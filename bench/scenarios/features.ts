@@ -8,7 +8,7 @@ import { type Files, ROOT, writeFiles } from '../../test/support/files.ts';
 import type { Bed } from '../bed.ts';
 import { DAY_MS, estate, namesOf, sample, type Topic } from '../estate.ts';
 import type { Entry } from '../race.ts';
-import { type Context, commit, digits, LIBRARY, NO_CHANGES, prints, type Scenario } from '../scenario.ts';
+import { type Context, commit, digits, LIBRARY, NO_CHANGES, ONE_RUN, prints, type Scenario } from '../scenario.ts';
 import { declare, KAPPLY, KPLAN, yaml } from '../tools.ts';
 import { withDrift } from './beside-peers.ts';
 import { changes, edited, lists } from './offline.ts';
@@ -79,7 +79,7 @@ async function skipBlocked(bed: Bed, topics: Topic[]): Promise<Feature & { resto
     status: 1,
     before: restore,
     restore,
-    check: prints(new RegExp(`0 added, ${digits(raised.size)} changed`)),
+    check: prints(new RegExp(`: ${raised.size} applied, 0 failed, ${cut.size} skipped`)),
     call: 'kplan.apply(project, await kplan.plan(project), { skipBlocked: true })',
     checkResult: (output) => assert.equal(output.match(/"status":"applied"/g)?.length, raised.size),
   };
@@ -90,7 +90,7 @@ async function groups({ folder }: Context, bed: Bed, topics: Topic[]): Promise<R
   const read = namesOf(topics).filter((_, index) => index % 10 === 0);
   const declared = read.map((topic, index) => [`reader-${index}`, { start: { [topic]: 'earliest' } }]);
   const files = fileOf(bed, { groups: Object.fromEntries(declared) });
-  await run(KAPPLY[0], [KAPPLY[1], '--auto-approve', join(folder(files), 'kafka.yaml')]);
+  await run(KAPPLY[0], [KAPPLY[1], '--auto-approve', join(folder(files), 'kafka.yaml')], { maxBuffer: Infinity });
   return {
     groups: { files, argv: KPLAN, check: NO_CHANGES, call: 'kplan.plan(project)', checkResult: NOTHING_TO_DO },
     'show --groups': {
@@ -116,6 +116,10 @@ function readOnly(bed: Bed, topics: Topic[], files: Files): Record<string, Featu
   const some = sample(topics);
   const { name } = topics[0];
   const everyTopic = lists(topics.length);
+  const audited = (output: string) => {
+    const [, seen = ''] = /(?:Audit of |"checked":\{"topics":)([\d,]+)/.exec(output) ?? [];
+    assert(Number(seen.replaceAll(',', '')) >= topics.length);
+  };
   return {
     plan: { argv: KPLAN, check: NO_CHANGES, call: 'kplan.plan(project)', checkResult: NOTHING_TO_DO },
     apply: {
@@ -130,14 +134,14 @@ function readOnly(bed: Bed, topics: Topic[], files: Files): Record<string, Featu
       argv: [...KPLAN, '--base', 'HEAD'],
       check: changes(some.length),
     },
-    audit: { argv: [...KPLAN, 'audit'], check: prints(/team\d+\.events/), call: 'kplan.audit(project)' },
+    audit: { argv: [...KPLAN, 'audit'], check: audited, call: 'kplan.audit(project)' },
     show: { argv: [...KPLAN, 'show'], check: everyTopic, call: 'kplan.show(project)' },
     'show TOPIC': {
       argv: [...KPLAN, 'show', name],
       check: prints(/retention\.ms/),
       call: `kplan.show(project, '${name}')`,
     },
-    log: { argv: [...KPLAN, 'log'], check: prints(/reader-0/), call: 'kplan.log(project)' },
+    log: { argv: [...KPLAN, 'log'], check: prints(/reader-\d/), call: 'kplan.log(project)' },
     catalog: {
       argv: [...KPLAN, 'catalog', '--offline', '--out', 'pages'],
       check: prints(/pages/),
@@ -167,7 +171,8 @@ const features: Scenario = {
     const bed = await context.bed();
     const topics = estate(context.count);
     const files = fileOf(bed, declare(topics));
-    const time = (some: Record<string, Feature>) => context.race(entriesOf(context, some, files), { runs: 1 });
+    const limits = context.size === 'small' ? { runs: 1 } : ONE_RUN;
+    const time = (some: Record<string, Feature>) => context.race(entriesOf(context, some, files), limits);
     const ofGroups = await groups(context, bed, topics);
     const skipping = await skipBlocked(bed, topics);
     const timings = [

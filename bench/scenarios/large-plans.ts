@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { DAY_MS, estate, namesOf, sample } from '../estate.ts';
-import { atMost, digits, kplanEntry, prints, range, type Scenario } from '../scenario.ts';
+import { atMost, digits, kplanEntry, ONE_RUN, prints, range, type Scenario } from '../scenario.ts';
 import { declare, yaml } from '../tools.ts';
 
 const formats: Scenario = {
@@ -13,7 +13,7 @@ const formats: Scenario = {
     const entries = ['text', 'json', 'markdown', 'github', 'gitlab', 'sarif'].map((format) =>
       kplanEntry(format, cwd, ['-b', bootstrap, '--format', format, '--allow', 'refused-writes'], { check }),
     );
-    const timings = await race(entries, { runs: 1 });
+    const timings = await race(entries, ONE_RUN);
     return { title: `Plan ${digits(count)} changes, each format`, timings, brief: range(timings) };
   },
 };

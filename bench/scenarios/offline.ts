@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { chunks, estate, sample, type Topic, topicsIn } from '../estate.ts';
 import { gitopsState } from '../peers.ts';
-import { atMost, digits, kplanEntry, prints, type Scenario, shown } from '../scenario.ts';
+import { atMost, digits, kplanEntry, ONE_RUN, prints, type Scenario, shown } from '../scenario.ts';
 import { declare, kplan, yaml } from '../tools.ts';
 
 export const VALID = prints(/valid/i);
@@ -31,7 +31,7 @@ const scaling: Scenario = {
         kplanEntry(`diff, ${digits(size)}`, cwd, ['diff', 'old.yaml'], { check: changes(sample(topics).length) }),
       ];
     });
-    const timings = await race(entries);
+    const timings = await race(entries, ONE_RUN);
     const verdicts = ['validate', 'diff'].flatMap((command, index) => {
       const [few, many] = [timings[index], timings[index + 2]];
       return [
@@ -59,7 +59,10 @@ const convert: Scenario = {
     );
     const cwd = folder({ 'Strimzi.yaml': strimzi.join('---\n'), 'kafka-gitops.yaml': gitopsState(topics) });
     const from = (tool: string) => kplanEntry(tool, cwd, ['convert', `${tool}.yaml`], { check: lists(count) });
-    return { title: `Convert ${digits(count)} topics`, timings: await race([from('Strimzi'), from('kafka-gitops')]) };
+    return {
+      title: `Convert ${digits(count)} topics`,
+      timings: await race([from('Strimzi'), from('kafka-gitops')], ONE_RUN),
+    };
   },
 };
 
