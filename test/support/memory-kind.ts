@@ -145,7 +145,7 @@ export function memoryKinds(applying?: ApplyingHooks<ItemWrite>): Kinds {
   const kind = {
     name: 'item' as KindName,
     ownership: { declared: () => [] },
-    wording: { field: (path) => path, value: (_, value) => value },
+    wording: { title: (name: string) => `item ${name}`, field: (path) => path, value: (_, value) => value },
     unread: (gap) => ({ items: gap }) as never,
     needs: () => ({}),
     needsToJudge: () => ({}),

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest';
+import { Guard } from '../../src/core/applying/guard.ts';
 import { fail } from '../../src/core/finding.ts';
 import { succeeded } from '../../src/core/plan.ts';
 import { applyItems, MemoryCluster, memoryKinds, outcomes, planItems, refused } from '../support/memory-kind.ts';
@@ -148,4 +149,12 @@ describe('the read-back', () => {
     memory.onWrite = () => void Object.assign(memory, { items: { c: { size } } });
     expect(outcomes(await applyItems(memory, NEW))).toEqual([outcome]);
   });
+});
+
+test('a step that only the journal could undo is refused where nothing records it', async () => {
+  const planned = await planItems(new MemoryCluster(), { a: { size: '1' } });
+  const guard = new Guard(memoryKinds(), {} as never, {});
+  await guard.recordStart(planned);
+  const steps = planned.steps.map((step) => ({ ...step, needsJournal: true }));
+  await expect(guard.recordStart({ ...planned, steps })).rejects.toThrow('no journal would record it');
 });
