@@ -70,17 +70,17 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build kplan
+    - name: Install kplan
       shell: bash
       env:
         KERBEROS: ${{ inputs.kerberos }}
+        KPLAN_REPOSITORY: ${{ github.server_url }}/${{ github.action_repository }}
+        KPLAN_REF: ${{ github.action_ref }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        if [ ! -f dist/action.js ]; then
-          npm ci --include=dev --ignore-scripts --no-audit --no-fund
-          npm run --silent build
-        fi
+        [ -f dist/action.js ] || node scripts/download-or-build.js
         if [ "$KERBEROS" = true ] && ! node --eval 'require("kerberos")' 2>/dev/null; then
+          [ -d node_modules/kerberos ] || npm ci --omit=dev --ignore-scripts --no-audit --no-fund
           npm rebuild kerberos
         fi
 

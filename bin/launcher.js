@@ -9,10 +9,16 @@ const { crc32 } = require('node:zlib');
 
 const CHECKSUM_LENGTH = 8;
 
-const bundlePath = (name) => join(__dirname, `../dist/${name}.cjs`);
-const bytecodePath = (name) =>
-  join(__dirname, `../dist/${name}-${process.version}-${process.platform}-${process.arch}.bytecode`);
-const source = (name) => readFileSync(bundlePath(name));
+const pathOf = (file) => join(__dirname, '../dist', file);
+const bytecodeFile = (name) => `${name}-${process.version}-${process.platform}-${process.arch}.bytecode`;
+
+/** What the build wrote. The single executable holds it within itself, and passes its own to `run`. */
+let dist = {
+  has: (file) => existsSync(pathOf(file)),
+  read: (file) => readFileSync(pathOf(file)),
+  require: createRequire(pathOf('cli.cjs')),
+};
+const source = (name) => dist.read(`${name}.cjs`);
 
 /** V8 checks only the source's length. It would run stale bytecode, and crash on bytecode that is damaged. */
 function checksum(bundle, bytecode) {
@@ -21,19 +27,19 @@ function checksum(bundle, bytecode) {
 
 function compile(name, bundle = source(name), cachedData = undefined) {
   return new Script(`(function (exports, require, loadBundle) {${bundle}\n})`, {
-    filename: bundlePath(name),
+    filename: pathOf(`${name}.cjs`),
     cachedData,
   });
 }
 
 function saveBytecode(name, bytecode) {
   if (!crc32) return;
-  writeFileSync(bytecodePath(name), Buffer.concat([bytecode, Buffer.from(checksum(source(name), bytecode))]));
+  writeFileSync(pathOf(bytecodeFile(name)), Buffer.concat([bytecode, Buffer.from(checksum(source(name), bytecode))]));
 }
 
 function savedBytecode(name, bundle) {
-  if (!crc32 || !existsSync(bytecodePath(name))) return undefined;
-  const saved = readFileSync(bytecodePath(name));
+  if (!crc32 || !dist.has(bytecodeFile(name))) return undefined;
+  const saved = dist.read(bytecodeFile(name));
   const bytecode = saved.subarray(0, -CHECKSUM_LENGTH);
   return saved.toString('latin1', bytecode.length) === checksum(bundle, bytecode) ? bytecode : undefined;
 }
@@ -46,12 +52,13 @@ function loadBundle(name) {
     loaded[name] = {};
     const bundle = source(name);
     const script = compile(name, bundle, savedBytecode(name, bundle));
-    script.runInThisContext()(loaded[name], createRequire(bundlePath(name)), loadBundle);
+    script.runInThisContext()(loaded[name], dist.require, loadBundle);
   }
   return loaded[name];
 }
 
-function run(command) {
+function run(command, from = dist) {
+  dist = from;
   loadBundle('cli')[`${command}.mjs`]();
 }
 

@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 import launcher from '../bin/launcher.js';
 import './generate.js';
 import { bundleCommands } from './commands.js';
-import { notices } from './notices.js';
+import { bundledFolders, libraryIn, notices, sbom } from './libraries.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -63,8 +63,11 @@ const common = {
   external: ['kerberos'],
   metafile: true,
   logLevel: 'warning',
-  // The AWS SDK would ask users to upgrade Node.js for the sake of releases that are not bundled here.
-  define: { 'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"' },
+  define: {
+    // The AWS SDK would ask users to upgrade Node.js for the sake of releases that are not bundled here.
+    'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"',
+    'process.env.KPLAN_RELEASE': JSON.stringify(process.env.KPLAN_RELEASE ?? ''),
+  },
 };
 const commonJs = {
   ...common,
@@ -97,13 +100,10 @@ const results = await Promise.all([
     },
   }),
 ]);
-writeFileSync(
-  `${root}dist/NOTICES.md`,
-  notices(
-    root,
-    results.map(({ metafile }) => metafile),
-  ),
-);
+
+export const libraries = bundledFolders(results.map(({ metafile }) => metafile)).map(libraryIn);
+writeFileSync(`${root}dist/NOTICES.md`, notices(libraries));
+writeFileSync(`${root}dist/sbom.cdx.json`, sbom(libraries));
 
 // V8 saves only the functions that it has compiled, and accepts them only under the flags that they were saved with.
 for (const file of results[0].files) {

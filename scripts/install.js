@@ -2,7 +2,8 @@
 import { execSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
-const root = new URL('..', import.meta.url);
+const [folder = '.'] = process.argv.slice(2);
+const root = new URL(`../${folder}/`, import.meta.url);
 
 function packagesIn(file) {
   const url = new URL(file, root);

@@ -71,7 +71,7 @@ export function gitlabJobs({ repository, folder, stages }: Checkout): string {
       with_token="\${CI_SERVER_URL%%://*}://gitlab-ci-token:$CI_JOB_TOKEN@\${CI_SERVER_URL#*://}"
       git -c "url.$with_token/.insteadOf=$CI_SERVER_URL/" clone --quiet "$KPLAN_REPOSITORY" "$kplan_home"
       git -C "$kplan_home" checkout --quiet "$KPLAN_REF"
-      npm run --prefix "$kplan_home" --silent build
+      node "$kplan_home/scripts/download-or-build.js"
       ln -s kplan.js "$kplan_home/bin/kplan"
       export PATH="$kplan_home/bin:$PATH"${folder === '' ? '' : `\n    - ${lineWith('cd ', `./${folder}`)}`}
 

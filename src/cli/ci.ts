@@ -1,7 +1,7 @@
 // `kplan ci`: what the GitLab jobs run. GitLab's own variables say what the pipeline is for.
 
-import { realpathSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { CODE_QUALITY_FILE, PLANS_FOLDER } from '../ci/gitlab-jobs.ts';
 import { PROPERTIES_FILE } from '../ci/index.ts';
 import { keepComment, type Thread } from '../ci/job/comment.ts';
@@ -12,6 +12,7 @@ import { fail } from '../core/finding.ts';
 import { render } from '../render/index.ts';
 import type { SharedFlags } from './flags.ts';
 import { commitOf } from './git-sources.ts';
+import { binFolder } from './installation.ts';
 import { requireFormat, say } from './output.ts';
 import { tryGit } from './try-git.ts';
 
@@ -110,7 +111,7 @@ export async function ciCommand(
       ...(flags.verbose ? ['--verbose'] : []),
     ],
     branch: env.CI_COMMIT_BRANCH,
-    bin: dirname(realpathSync(process.argv[1] ?? '.')),
+    bin: binFolder(),
     env: { ...env, KPLAN_GITLAB_TOKEN: undefined, KPLAN_CLUSTER: undefined },
     commandConfig: (own) => flags.commandConfig ?? (own[PROPERTIES_FILE] || undefined),
   };

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import schema from '../../schemas/file.schema.json' with { type: 'json' };
 import { githubSettings, githubWorkflow } from '../ci/github-workflow.ts';
@@ -13,6 +13,7 @@ import { parseDeclaration } from '../files/declaration.ts';
 import { DEFAULT_PATHS } from '../files/sources.ts';
 import { printable } from '../render/printable.ts';
 import type { SharedFlags } from './flags.ts';
+import { installedFrom } from './installation.ts';
 import { printResult, requireFormat } from './output.ts';
 import { readPathsIfAny } from './session.ts';
 import { tryGit } from './try-git.ts';
@@ -45,17 +46,6 @@ interface Scaffolding {
   readonly created: string[];
   readonly kept: string[];
   say(text: string): void;
-}
-
-/** The origin of this checkout, or the git address that npm installed it from. */
-function installedFrom(): string | undefined {
-  const home = join(realpathSync(process.argv[1] ?? '.'), '..', '..');
-  if (existsSync(join(home, '.git'))) return tryGit('-C', home, 'remote', 'get-url', 'origin');
-  const lock = join(home, '..', '.package-lock.json');
-  if (!existsSync(lock)) return undefined;
-  const resolved: string | undefined = JSON.parse(readFileSync(lock, 'utf8')).packages?.['node_modules/kplan']
-    ?.resolved;
-  return resolved?.startsWith('git+') ? resolved : undefined;
 }
 
 function chooseRepository(flags: InitFlags): Repository {

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -79,6 +79,18 @@ function builtAction() {
   return folder;
 }
 
+/** A copy of kplan to clone, with a tag, and an npm whose build of it is the one under test. */
+export function kplanSource(tag = 'v1') {
+  const source = gitRepository();
+  for (const path of ['bin', 'package.json', 'scripts/download-or-build.js'])
+    cpSync(join(ROOT, path), join(source.cwd, path), { recursive: true });
+  source.commit();
+  source.git('tag', tag);
+  const tools = tempFolder({ npm: `#!/bin/sh\nln -s '${ROOT}/dist' dist\n` });
+  chmodSync(join(tools, 'npm'), 0o755);
+  return { ...source, env: { KPLAN_REPOSITORY: source.cwd, PATH: `${tools}:${process.env.PATH}` } };
+}
+
 interface ActionRun {
   cwd: string;
   api: string;
@@ -91,10 +103,12 @@ interface ActionRun {
   before?: string;
   /** The step's variables, which win over the runner's. */
   env?: Record<string, string>;
+  /** What follows the @ under `uses`. */
+  ref?: string;
 }
 
 /** Runs the steps of action.yml as the runner does: expressions are pasted into the text, and bash runs the result. */
-export async function runAction({ cwd, api, inputs, pull, queuedOn, before, env: given }: ActionRun) {
+export async function runAction({ cwd, api, inputs, pull, queuedOn, before, env: given, ref = 'main' }: ActionRun) {
   const action = parse(readFileSync(join(ROOT, 'action.yml'), 'utf8'));
   const event = JSON.stringify({
     pull_request: pull && { number: 7, base: { sha: pull.base } },
@@ -102,9 +116,10 @@ export async function runAction({ cwd, api, inputs, pull, queuedOn, before, env:
     before,
   });
   const temp = tempFolder({ event, output: '', summary: '' });
+  const context = { token: 't0ken', server_url: api, action_repository: 'acme/kplan', action_ref: ref };
   const expand = (template: string) =>
     template
-      .replace('${{ github.token }}', 't0ken')
+      .replace(/\$\{\{ github\.(\w+) \}\}/g, (_, name) => context[name])
       .replace(/\$\{\{ inputs\.([\w-]+) \}\}/g, (_, name) => inputs[name] ?? expand(action.inputs[name].default));
   const runner = {
     GITHUB_ACTION_PATH: builtAction(),

@@ -1,14 +1,13 @@
 // Runs the jobs that `kplan init` writes, each in a fresh clone, in the order and with the secrets that its service would.
 
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { data, Evaluator, Lexer, Parser } from '@actions/expressions';
 import { truthy } from '@actions/expressions/result';
 import picomatch from 'picomatch';
 import { parse } from 'yaml';
-import { forgeStandIn, gitRepository, runAction } from './ci.ts';
+import { forgeStandIn, type gitRepository, kplanSource, runAction } from './ci.ts';
 import { start, tempFolder } from './commands.ts';
-import { ROOT } from './files.ts';
 
 type Values = Record<string, string>;
 type Repository = ReturnType<typeof gitRepository>;
@@ -148,17 +147,6 @@ export async function github(repository: Repository, settings: Settings) {
   return { forge, run };
 }
 
-/** A copy of kplan to clone, and an npm whose build of it is the one under test. */
-function kplanSource() {
-  const source = gitRepository();
-  cpSync(join(ROOT, 'bin'), join(source.cwd, 'bin'), { recursive: true });
-  source.commit();
-  source.git('tag', 'v1');
-  const tools = tempFolder({ npm: `#!/bin/sh\nln -s '${ROOT}/dist' "$3/dist"\n` });
-  chmodSync(join(tools, 'npm'), 0o755);
-  return { KPLAN_REPOSITORY: source.cwd, PATH: `${tools}:${process.env.PATH}` };
-}
-
 /** Knows the comparisons that the jobs use, joined by &&. */
 function holds(condition: string, variables: Values) {
   return condition.split(' && ').every((comparison) => {
@@ -171,7 +159,7 @@ function holds(condition: string, variables: Values) {
 export async function gitlab(repository: Repository, settings: Settings, pipelines: 'request' | 'branch' = 'request') {
   const { git } = repository;
   const forge = await forgeStandIn('gitlab');
-  const installing = kplanSource();
+  const installing = kplanSource().env;
   const ofRequest = (source: string): Values =>
     pipelines === 'branch'
       ? { CI_PIPELINE_SOURCE: 'push', CI_COMMIT_BRANCH: 'edit', CI_OPEN_MERGE_REQUESTS: 'team/kafka!7' }

@@ -24,8 +24,8 @@ export interface Job {
   readonly plans?: string;
   /** The branch that the run is on. */
   readonly branch?: string;
-  /** The folder of kplan.js and kapply.js. */
-  readonly bin: string;
+  /** The folder of kplan.js and kapply.js. The single executable has none, and is started under either name. */
+  readonly bin: string | undefined;
   readonly env: Environment;
   /** The path of the client properties that a cluster's variables give, if they give any. */
   commandConfig(env: Environment): string | undefined;
@@ -78,8 +78,9 @@ export async function runCommand(
   [program, ...words]: readonly string[],
   operands: readonly string[],
 ): Promise<JobResult> {
-  const args = [join(bin, `${program}.js`), ...words, ...flag('cluster', name), '--format=json', '--', ...operands];
-  const child = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'inherit'] });
+  const script = bin === undefined ? [] : [join(bin, `${program}.js`)];
+  const args = [...script, ...words, ...flag('cluster', name), '--format=json', '--', ...operands];
+  const child = spawn(process.execPath, args, { argv0: program, env, stdio: ['ignore', 'pipe', 'inherit'] });
   running.add(child);
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   running.delete(child);

@@ -4,6 +4,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { fail } from '../../../core/finding.ts';
 import type { Environment } from '../../../files/secrets.ts';
+import { HELPER, HELPER_NAME } from './gss-helper.ts';
 
 /** Logins that come this close together share their tickets. */
 const IDLE_MS = 5000;
@@ -16,30 +17,6 @@ const INSTALL_HINT =
 /** What Kerberos, name lookups and the loader read. Other variables hold secrets, or would load code as NODE_OPTIONS does. */
 const NEEDED_VARIABLE =
   /^(KRB5|GSS|KCM|OPENSSL_|LD_LIBRARY_PATH$|DYLD_|ELECTRON_RUN_AS_NODE$|(PATH|HOME|TMPDIR|XDG_RUNTIME_DIR|LOCALDOMAIN|RES_OPTIONS|HOSTALIASES|SYSTEMROOT)$)/i;
-
-const HELPER = `
-const clients = new Map();
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
-// Ctrl-C reaches this process too, and kplan may still have to log in to stop cleanly.
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
-async function answer({ id, call, token, service, principal }) {
-  if (call === 'end') return void clients.delete(id);
-  if (!clients.has(id)) {
-    const { initializeClient, GSS_MECH_OID_KRB5: mechOID } = require(process.argv[1]);
-    clients.set(id, await initializeClient(service, { principal, mechOID }));
-  }
-  const client = clients.get(id);
-  const reply = await (call === 'wrap' ? client.wrap(token, {}) : client[call](token));
-  return { token: reply ?? '', principal: client.contextComplete ? client.username : undefined };
-}
-// One at a time, so that only the first of many logins asks for a ticket.
-let turn = Promise.resolve();
-process.on('message', (request) => {
-  turn = turn
-    .then(() => answer(request))
-    .catch(({ message }) => ({ error: message }))
-    .then((reply) => reply && process.send({ id: request.id, ...reply }));
-});`;
 
 interface Reply {
   readonly id: number;
@@ -71,15 +48,15 @@ function addonPath(): string {
     require('kerberos');
     return require.resolve('kerberos');
   } catch (cause) {
-    const [reason = ''] = (cause as Error).message.split('\n');
+    // The single executable gives a hint of its own, since npm cannot add to it.
+    const { message, hint = INSTALL_HINT } = cause as Error & { hint?: string };
+    const [reason = ''] = message.split('\n');
     const state = reason.includes("'kerberos'")
       ? 'is not installed'
       : reason.includes('/build/') && reason.includes('find module')
         ? 'was installed without its binary'
         : `cannot be loaded (${reason})`;
-    return fail('connection', `A Kerberos login needs the npm package kerberos, which ${state}`, {
-      hint: INSTALL_HINT,
-    });
+    return fail('connection', `A Kerberos login needs the npm package kerberos, which ${state}`, { hint });
   }
 }
 
@@ -120,6 +97,7 @@ export class Gss {
   private start(): ChildProcess {
     // biome-ignore lint/style/noRestrictedGlobals: the addon must run under the Node.js that has just loaded it.
     const helper = spawn(process.execPath, ['--input-type=commonjs', '--eval', HELPER, this.addon], {
+      argv0: HELPER_NAME,
       // The library's messages are recognised in English.
       env: { ...this.env, LC_ALL: 'C' },
       stdio: ['ignore', 'ignore', this.env.KRB5_TRACE ? 'inherit' : 'ignore', 'ipc'],
