@@ -20,7 +20,15 @@ function fail(message) {
 /** With curl, which knows the job's proxies and certificates. Gives nothing if the file cannot be had. */
 function download(file) {
   const patience = ['--retry', '2', '--connect-timeout', '10', '--max-time', '120'];
-  const { status } = spawnSync('curl', ['--fail', '--silent', '--location', ...patience, '--output', file, `${release}/${file}`]);
+  const { status } = spawnSync('curl', [
+    '--fail',
+    '--silent',
+    '--location',
+    ...patience,
+    '--output',
+    file,
+    `${release}/${file}`,
+  ]);
   return status === 0 ? readFileSync(file) : undefined;
 }
 

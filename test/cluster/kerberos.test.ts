@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { executable } from '../support/binary.ts';
 import { connectClient } from '../support/client.ts';
 import { type Sandbox, startCluster } from '../support/cluster.ts';
 import {
@@ -14,6 +15,7 @@ import {
 } from '../support/index.ts';
 import { type Kdc, krb5Conf, missingForKerberos, REALM, silentPort, startKdc } from '../support/kdc.ts';
 import { hold, reach } from '../support/lock.ts';
+import { longTest } from '../support/long.ts';
 
 const missing = missingForKerberos();
 const SESSION_MS = 1500;
@@ -84,6 +86,14 @@ describe.skipIf(missing.length > 0)(
       expect((await witness(cluster.bootstrap).describeTopic('paid')).partitions).toHaveLength(2);
       expect(await kplan(['--detailed-exitcode'], run)).toMatchObject({ status: 0 });
       expect(readFileSync(cache)).toEqual(before);
+    });
+
+    longTest('the executable logs in with the addon that it holds, and leaves no file behind', async () => {
+      const TMPDIR = tempFolder();
+      const run = project({ clusters: { test: entry(keytab('admin')) }, topics: { alone: {} } }, { TMPDIR });
+      await (await executable()).succeed(['kapply', '--auto-approve', '--no-lock', '--no-journal'], run);
+      expect(await witness(cluster.bootstrap).listTopics()).toContain('alone');
+      expect(readdirSync(TMPDIR)).toEqual([]);
     });
 
     test.each<[string, () => string, (() => object)?]>([

@@ -1,31 +1,20 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
-import {
-  CLEAN_ENV,
-  ROOT,
-  sharedCluster,
-  start,
-  tempFolder,
-  uniqueName,
-  witness,
-  writeFiles,
-} from '../support/index.ts';
+import { gitRepository } from '../support/ci.ts';
+import { ROOT, sharedCluster, start, tempFolder, uniqueName, witness, writeFiles } from '../support/index.ts';
+import { copyWorkingTree, USER_ENV } from '../support/installing.ts';
 import { longTest } from '../support/long.ts';
+import { OLD_PROGRAM } from '../support/outputs.ts';
 
 const { bootstrap } = sharedCluster();
-const repository = tempFolder();
+const repository = copyWorkingTree();
 const gitUrl = `git+${pathToFileURL(repository)}`;
 
-/** As in a user's shell, which has none of the settings that `npm test` hands down. */
-const userEnv = Object.fromEntries(
-  Object.keys(process.env).flatMap((name) => (/^npm_/.test(name) ? [[name, undefined]] : [])),
-);
 /** The optional Kerberos addon can be neither downloaded nor compiled. Without Python, its build fails at the first step. */
 const noAddon = { npm_config_build_from_source: 'true', NODE_GYP_FORCE_PYTHON: 'false' };
-const env = { ...userEnv, ...noAddon, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
+const env = { ...USER_ENV, ...noAddon };
 
 async function succeed(cwd: string, program: string, ...args: string[]) {
   const { status, stdout, stderr } = await start(program, args, { cwd, env }).result;
@@ -48,18 +37,9 @@ async function expectWorkingCommands(bin: string) {
   expect(stdout + stderr).toContain('npm install kerberos@7');
 }
 
-// A copy of the working tree, since packing rebuilds dist/ while other tests run from it.
-beforeAll(() => {
-  const git = (cwd: string, ...args: string[]) => execFileSync('git', args, { cwd, env: CLEAN_ENV, encoding: 'utf8' });
-  for (const file of git(ROOT, 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split('\0')) {
-    if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
-  }
-  git(repository, 'init', '--quiet');
-  git(repository, 'add', '.');
-  git(repository, '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--no-gpg-sign', '-m', 'Copy');
-});
+beforeAll(() => void gitRepository(repository).commit());
 
-test('a packed archive gives both commands, the typed library and the licences', async () => {
+test('a packed archive gives both commands, the typed library, the licences and the bill of materials', async () => {
   symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
   const project = tempFolder({ 'package.json': '{"type": "module"}' });
   const archive = (await succeed(repository, 'npm', 'pack', '--silent', '--pack-destination', project)).trim();
@@ -75,14 +55,18 @@ export const misspelt: Finding['code'] = 'min-is';
 // @ts-expect-error: a plan has no such field
 export const wrong = async (...args: Parameters<typeof plan>) => (await plan(...args)).nonsense;
 `;
-  writeFiles(project, { 'use.ts': script });
+  writeFiles(project, { 'use.ts': script, 'of-0.1.0.ts': readFileSync(OLD_PROGRAM) });
   const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')];
-  await succeed(project, join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', ...types, 'use.ts');
+  const flags = ['--strict', '--module', 'nodenext', ...types];
+  await succeed(project, join(ROOT, 'node_modules/.bin/tsc'), ...flags, 'use.ts', 'of-0.1.0.ts');
   expect(await succeed(project, process.execPath, 'use.js')).toBe('function function function\n');
 
   const shipped = (file: string) => readFileSync(join(project, 'node_modules/kplan', file), 'utf8');
   expect(shipped('LICENSE')).toContain('MIT License');
   expect(shipped('dist/NOTICES.md')).toMatch(/## kafkajs 2\.2\.4\n.*?Permission is hereby granted/s);
+  const listed = JSON.parse(shipped('dist/sbom.cdx.json')).components.map(({ purl }) => purl);
+  expect(listed).toContain('pkg:npm/kafkajs@2.2.4');
+  expect(listed.filter((purl) => /vitest|esbuild|kerberos|node-rsa/.test(purl))).toEqual([]);
 }, 300_000);
 
 longTest(

@@ -136,12 +136,14 @@ export async function runAction({ cwd, api, inputs, pull, queuedOn, before, env:
     ...given,
   };
   let last: Result | undefined;
+  let log = '';
   for (const step of action.runs.steps) {
     const env = Object.fromEntries(
       Object.entries<string>(step.env ?? {}).map(([name, value]) => [name, expand(value)]),
     );
     const options = { cwd: join(cwd, expand(step['working-directory'] ?? '.')), env: { ...runner, ...env } };
     last = await start('bash', ['--noprofile', '--norc', '-eo', 'pipefail', '-c', expand(step.run)], options).result;
+    log += last.stdout + last.stderr;
     if (last.status !== 0) break;
   }
   const read = (name: string) => readFileSync(join(temp, name), 'utf8');
@@ -156,5 +158,5 @@ export async function runAction({ cwd, api, inputs, pull, queuedOn, before, env:
       written[/outputs\.(\w+)/.exec(value)?.[1] ?? ''],
     ]),
   );
-  return { status: last?.status, log: `${last?.stdout}${last?.stderr}`, summary: read('summary'), outputs, temp };
+  return { status: last?.status, log, summary: read('summary'), outputs, temp };
 }

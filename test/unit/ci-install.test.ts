@@ -49,7 +49,11 @@ async function action(server: string, ref: string) {
 async function gitlabJob(server: string, ref: string) {
   const url = `${server}/acme/kplan.git`;
   const job = parse(gitlabJobs({ repository: { url, ref }, branch: 'main', folder: '', stages: [] }))['.kplan'];
-  const cloneFromDisk = { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: `url.${source.cwd}.insteadOf`, GIT_CONFIG_VALUE_0: url };
+  const cloneFromDisk = {
+    GIT_CONFIG_COUNT: '1',
+    GIT_CONFIG_KEY_0: `url.${source.cwd}.insteadOf`,
+    GIT_CONFIG_VALUE_0: url,
+  };
   const env = { ...source.env, ...job.variables, ...cloneFromDisk, CI_SERVER_URL: server, TMPDIR: tempFolder() };
   const script = [...job.before_script, 'kplan --version'].join('\n');
   const { status, stdout, stderr } = await start('bash', ['-eo', 'pipefail', '-c', script], { env }).result;

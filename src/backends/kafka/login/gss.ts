@@ -11,6 +11,7 @@ const IDLE_MS = 5000;
 
 const INSTALL_HINT =
   'Run `npm install kerberos@7` where kplan is installed, with --global if kplan is, and then `npm rebuild kerberos`. ' +
+  'npm 12 builds it only once its script is allowed, and prints how to do that. ' +
   "It needs the system's Kerberos library, and to be compiled also g++, make and libkrb5-dev or krb5-devel. " +
   'In the GitHub Action, set `kerberos: true`';
 
