@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      # The oldest release that kplan supports. A release is tested with the one that its executables hold.
+      # Node.js 20 brings npm 10, and both are the oldest that kplan supports. A release's executables hold Node.js 24.
       - uses: actions/setup-node@v6
         with:
           node-version: ${{ inputs.long && 24 || 20 }}
