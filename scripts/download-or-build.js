@@ -46,6 +46,7 @@ function unpackRelease() {
     fail(`${archive} differs from its checksum in the release v${version}, so it was not installed.`);
   if (spawnSync('tar', ['-xzf', archive, 'package/dist'], { stdio: 'inherit' }).status !== 0)
     fail(`${archive} could not be unpacked.`);
+  rmSync(join(root, 'dist'), { recursive: true, force: true });
   renameSync('package/dist', join(root, 'dist'));
   return true;
 }

@@ -46,3 +46,10 @@ policy:
     - name: narrow
       assert: topic.partitions <= 12
       message: Topics have at most twelve partitions
+allow:
+  - loss: data-loss
+    change: retention.ms=30d..7d
+    resources: [depot.orders]
+    clusters: [AIsJPRzfnEUlSQeGi5duvw]
+    until: 2027-02-03
+    reason: Orders are archived
