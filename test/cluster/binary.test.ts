@@ -27,7 +27,9 @@ longTest(
     expect(await output(['kplan', 'import'])).toContain('orders:');
     expect(await output(['kplan', 'show', 'orders'])).toContain('orders');
     expect(await output(['kplan', 'log'])).toContain('+ topic orders');
-    expect((await run(['kplan', 'audit', '--format=json'], { cwd, env })).json.findings).toContainEqual(expect.objectContaining({ kind: 'topic', resource: 'orders' }));
+    expect((await run(['kplan', 'audit', '--format=json'], { cwd, env })).json.findings).toContainEqual(
+      expect.objectContaining({ kind: 'topic', resource: 'orders' }),
+    );
 
     await kafka.produce('orders', 1);
     writeFiles(cwd, { 'kafka.yaml': 'topics:\n  orders: {deleted: true}\n' });
