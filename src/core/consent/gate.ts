@@ -138,7 +138,9 @@ export function gate(findings: readonly Loss[], options: GateOptions): Finding[]
     const taken = open.find(({ reason }) => reason !== undefined) ?? open[0];
     const token = writeToken(taken ?? { ...fresh, subject });
     if (taken || loose.length > 0) {
-      const all = taken ? [taken, ...open.filter((offer) => offer !== taken)] : [{ ...fresh, subject }];
+      // A saved plan holds one consent both as an entry and as a token.
+      const others = open.filter((offer) => offer.subject !== taken?.subject || offer.lastDay !== taken.lastDay);
+      const all = taken ? [taken, ...others] : [{ ...fresh, subject }];
       options.onAllowed?.(token, all);
       return { ...finding, level: 'warning', allowed: true, token, ...(taken?.reason && { reason: taken.reason }) };
     }
