@@ -50,6 +50,6 @@ allow:
   - loss: data-loss
     change: retention.ms=30d..7d
     resources: [depot.orders]
-    clusters: [AIsJPRzfnEUlSQeGi5duvw]
+    clusters: [ANVx5_1yqYy-vQYq7Aw4Tg]
     until: 2027-02-03
     reason: Orders are archived
