@@ -32,7 +32,9 @@ export function nounOf(kind: Finding['kind']): string {
   return kind === undefined ? 'resource' : (KINDS.of({ kind }).wording.noun ?? kind);
 }
 
-function namesItself({ openings }: Wording, resource: string, message: string): boolean {
+function namesItself({ openings, title }: Wording, resource: string, message: string): boolean {
+  // A name with a separator is no word of the sentence, as `is` would be in "the topic is empty".
+  if (/[._-]/.test(resource) && ` ${message} `.replace(/[,:;] /g, ' ').includes(` ${title(resource)} `)) return true;
   if (openings) return openings(resource).some((opening) => message.startsWith(opening));
   return message.split(/[\s"'`]+/).some((word) => word.replace(/[,:;]$/, '') === resource);
 }

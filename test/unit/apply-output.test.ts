@@ -12,6 +12,12 @@ test.each([
   expect(subjectAndMessage({ kind, resource, message })).toBe(`${kind} ${resource}: ${message}`);
 });
 
+test('a finding that names its topic in mid-sentence is not led by it too', () => {
+  const message = 'This edit stops managing topic a.b; it stays on the cluster';
+  const shown = ['a.b', 'a.'].map((resource) => subjectAndMessage({ kind: 'topic', resource, message }));
+  expect(shown).toEqual([message, `topic a.: ${message}`]);
+});
+
 test('a phase is called by what its steps do', () => {
   const fields = [{ path: 'producer_byte_rate', before: '1', after: null }];
   const changes = [{ kind: 'quota', name: 'user=a', action: 'delete', fields }];
