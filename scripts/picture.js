@@ -13,7 +13,7 @@ const STYLES = {
 const [COLUMN, ROW, MARGIN] = [8.45, 20, 20];
 const ESCAPE = '\u001b[';
 
-const log = readFileSync(process.argv[2], 'utf8').replaceAll('\r', '');
+const log = readFileSync(process.argv[2], 'utf8').replaceAll('\r', '').replaceAll(`${ESCAPE}K`, '');
 const lines = log.slice(log.lastIndexOf('$ kapply'), log.lastIndexOf('# Clean up')).trim().split('\n');
 
 function spans(line) {
