@@ -203,7 +203,7 @@ export async function retire(
   options: LoadOptions & { readonly base: string },
 ): Promise<Retirement> {
   const [{ sourcesAtRef }, retiring] = await Promise.all([
-    import('./cli/git-sources.ts'),
+    import('./project/git-sources.ts'),
     import('./project/retire.ts'),
   ]);
   const declaration = await declarationAt(paths, options);

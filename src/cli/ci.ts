@@ -9,12 +9,12 @@ import { failure, type Job, type JobResult, logOf, markdownOf, passOnSignals } f
 import { fetchTip } from '../ci/job/promotion.ts';
 import { runJob } from '../ci/job/run.ts';
 import { fail } from '../core/finding.ts';
+import { commitOf } from '../project/git-sources.ts';
+import { tryGit } from '../project/try-git.ts';
 import { render } from '../render/index.ts';
 import type { SharedFlags } from './flags.ts';
-import { commitOf } from './git-sources.ts';
 import { binFolder } from './installation.ts';
 import { requireFormat, say } from './output.ts';
-import { tryGit } from './try-git.ts';
 
 interface MergeRequest {
   /** The path of the project that it would be merged into. */

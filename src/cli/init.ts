@@ -11,12 +11,12 @@ import { refuses } from '../core/plan.ts';
 import { listOf } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
 import { DEFAULT_PATHS } from '../files/sources.ts';
+import { tryGit } from '../project/try-git.ts';
 import { printable } from '../render/printable.ts';
 import type { SharedFlags } from './flags.ts';
 import { installedFrom } from './installation.ts';
 import { printResult, requireFormat } from './output.ts';
 import { readPathsIfAny } from './session.ts';
-import { tryGit } from './try-git.ts';
 import { writeFolder } from './write-folder.ts';
 
 export interface InitFlags extends SharedFlags {

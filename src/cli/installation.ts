@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { tryGit } from './try-git.ts';
+import { tryGit } from '../project/try-git.ts';
 
 /** The folder of kplan.js and kapply.js. The single executable has none: it is its own script. */
 export function binFolder(): string | undefined {

@@ -2,9 +2,9 @@ import { warning } from '../core/finding.ts';
 import { refuses } from '../core/plan.ts';
 import { describeSource } from '../core/source.ts';
 import { type Declaration, parseDeclaration } from '../files/declaration.ts';
+import { sourcesAtRef } from '../project/git-sources.ts';
 import { type Project, projectOf } from '../project/project.ts';
 import type { Older } from '../project/run.ts';
-import { sourcesAtRef } from './git-sources.ts';
 
 /** The older files as the same cluster saw them. Their faults must not block the edit that mends them. */
 export async function olderProject(declaration: Declaration, { cluster, vars }: Project): Promise<Older> {

@@ -38,6 +38,6 @@ export async function printPlan(
 ): Promise<void> {
   const { format, unfold } = flags;
   const annotates = format === 'github' || format === 'gitlab' || format === 'sarif';
-  const root = annotates ? (await import('./try-git.ts')).tryGit('rev-parse', '--show-prefix') : undefined;
+  const root = annotates ? (await import('../project/try-git.ts')).tryGit('rev-parse', '--show-prefix') : undefined;
   stream.write(await render(plan, { format, color: usesColor(flags, stream), root, unfold }));
 }

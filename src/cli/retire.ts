@@ -1,8 +1,8 @@
 import { count, listOf } from '../core/words.ts';
 import { parseDeclaration } from '../files/declaration.ts';
+import { sourcesAtRef } from '../project/git-sources.ts';
 import { type Retirement, retire } from '../project/retire.ts';
 import type { SharedFlags } from './flags.ts';
-import { sourcesAtRef } from './git-sources.ts';
 import { requireFormat } from './output.ts';
 import { readPaths } from './session.ts';
 import { printSummary } from './summary.ts';

@@ -1,6 +1,6 @@
 import type { Recheck } from '../core/plan.ts';
+import { commitOf } from '../project/git-sources.ts';
 import type { PlanFlags } from './flags.ts';
-import { commitOf } from './git-sources.ts';
 
 /** What a saved plan must remember of the command line, for its apply to be the one that was reviewed. */
 export function flagsToSave({ throttle, base, keepDrift }: PlanFlags): Pick<Recheck, 'throttle' | 'keepDriftSince'> {

@@ -1,5 +1,5 @@
-import { tryGit } from '../../cli/try-git.ts';
 import { fail } from '../../core/finding.ts';
+import { tryGit } from '../../project/try-git.ts';
 import type { Event, PullRequest } from './github.ts';
 import type { Inputs } from './inputs.ts';
 

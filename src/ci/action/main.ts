@@ -2,8 +2,8 @@
 import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { tryGit } from '../../cli/try-git.ts';
 import type { Environment } from '../../files/secrets.ts';
+import { tryGit } from '../../project/try-git.ts';
 import { annotations } from '../../render/annotations.ts';
 import { renderWorkflowCommands } from '../../render/github.ts';
 import { render } from '../../render/index.ts';

@@ -3,7 +3,6 @@
 
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tryGit } from '../../cli/try-git.ts';
 import { causeFinder } from '../../core/applying/skip-blocked.ts';
 import { about, changeKey } from '../../core/fields.ts';
 import { error, fail, KplanError } from '../../core/finding.ts';
@@ -11,6 +10,7 @@ import { type Change, type Finding, makePlan, type Plan, refuses, succeeded } fr
 import { describeSource } from '../../core/source.ts';
 import { readPlans } from '../../project/plan-file.ts';
 import { marksOf } from '../../project/rollout.ts';
+import { tryGit } from '../../project/try-git.ts';
 import { hasResults, isStopped } from '../../render/verdict.ts';
 import { shortHash } from '../cluster-id.ts';
 import { type Job, type JobCluster, type JobResult, loginFlags, runCommand, runOnFiles } from './job.ts';

@@ -1,4 +1,4 @@
-// What a reassignment does to a partition's replicas, and helpers for lists of broker ids.
+// What a reassignment does to a partition's replicas, and operations on lists of broker ids.
 
 import type { Partition } from '../../../backends/kafka/metadata.ts';
 import { groupBy } from '../../../core/group-by.ts';

@@ -92,7 +92,7 @@ function companionsAt(ref: string, commit: string, cwd: string): (path: string) 
 }
 
 /** What the same paths held at a git ref. A path that did not exist then holds nothing. */
-export function sourcesAtRef(ref: string, paths: readonly string[], cwd = process.cwd()): SourceText[] {
+export function sourcesAtRef(ref: string, paths: readonly string[], cwd = '.'): SourceText[] {
   if (paths.includes('-'))
     fail('usage', 'Standard input has no older version in git', { hint: 'Name the files or folders instead' });
   // This is how git, GitHub and GitLab name the commit before a branch's first.
