@@ -14,7 +14,9 @@ const [COLUMN, ROW, MARGIN] = [8.45, 20, 20];
 const ESCAPE = '\u001b[';
 
 const log = readFileSync(process.argv[2], 'utf8').replaceAll('\r', '').replaceAll(`${ESCAPE}K`, '');
-const lines = log.slice(log.lastIndexOf('$ kapply'), log.lastIndexOf('# Clean up')).trim().split('\n');
+const blockedAt = log.indexOf('Blocked (data-loss)');
+const end = log.indexOf('\n\n', log.indexOf('until: ', blockedAt));
+const lines = log.slice(log.lastIndexOf('$ kapply', blockedAt), end).trim().split('\n');
 
 function spans(line) {
   const [first, ...rest] = line.split(ESCAPE);
