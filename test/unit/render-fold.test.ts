@@ -6,6 +6,7 @@ import { type Change, type Command, type Finding, makePlan, type Plan } from '..
 import { FORMATS, type Format, render } from '../../src/render/index.ts';
 import { aclChange } from '../../src/resources/acl/change.ts';
 import { KINDS } from '../../src/resources/index.ts';
+import { readAcl } from './declare.ts';
 
 const draw = (plans: Plan | Plan[], format: Format = 'text', unfold = false) =>
   render(plans, { format, color: false, unfold });
@@ -77,18 +78,7 @@ describe('folding', () => {
 
   it('lists the new grants of one operation, and gives a deny and a removal lines of their own', async () => {
     const acl = (resourceName: string, action: 'create' | 'delete', permission = 'allow') =>
-      aclChange(
-        {
-          principal: 'User:a',
-          permission,
-          operation: 'Read',
-          resourceType: 'topic',
-          pattern: 'literal',
-          resourceName,
-          host: '*',
-        },
-        action,
-      );
+      aclChange(readAcl('User:a', resourceName, permission), action);
     const changes = [
       acl('a', 'create'),
       acl('b', 'create'),
