@@ -79,8 +79,12 @@ longTest(
   300_000,
 );
 
-test('a git URL installs globally', async () => {
-  const prefix = tempFolder();
-  await install(tempFolder(), '--global', '--prefix', prefix, '--allow-git=all', gitUrl);
-  await expectWorkingCommands(join(prefix, 'bin'));
-}, 300_000);
+longTest(
+  'a git URL installs globally',
+  async () => {
+    const prefix = tempFolder();
+    await install(tempFolder(), '--global', '--prefix', prefix, '--allow-git=all', gitUrl);
+    await expectWorkingCommands(join(prefix, 'bin'));
+  },
+  300_000,
+);
