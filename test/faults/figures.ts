@@ -12,7 +12,8 @@ export class Figures {
 
   /** Adds a row to the table. It does nothing outside `npm run faults`. */
   report(run: string, { kafkaVersion = 'None', zookeeper }: Release = {}) {
-    const counted = Object.entries(this.counts).map(([figure, amount]) => `${figure}: ${amount.toLocaleString('en')}`);
+    const roundsFirst = Object.entries(this.counts).sort(([a], [b]) => Number(b === 'rounds') - Number(a === 'rounds'));
+    const counted = roundsFirst.map(([figure, amount]) => `${figure}: ${amount.toLocaleString('en')}`);
     const cells = [run, zookeeper ? `${kafkaVersion} with ZooKeeper` : kafkaVersion, counted.join('<br>')];
     const file = process.env.FAULTS_FIGURES;
     if (file && counted.length > 0) appendFileSync(file, `| ${cells.join(' | ')} |\n`);

@@ -7,8 +7,7 @@ import { MINUTES } from './settings.ts';
  * The files that mostly wait come first, and those that keep the cores busy last. So the tests that watch a clock
  * are not starved, and the random rounds take whatever time is left.
  */
-const ORDER =
-  'mishaps lock races connectors estate sweep upgrade defect outages groups fuzz zookeeper rounds';
+const ORDER = 'mishaps lock races connectors estate sweep upgrade defect outages groups fuzz zookeeper rounds';
 
 const rank = ({ moduleId }: TestSpecification) => ORDER.split(' ').indexOf(basename(moduleId, '.test.ts'));
 
