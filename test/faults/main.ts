@@ -54,7 +54,7 @@ const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
 const minutes = (Date.now() - started) / 60_000;
 const settings = Object.entries({ SEED, SCALE, ...SIZES, ...(process.env.KEYS && { KEYS: process.env.KEYS }) });
 const results = [
-  `This run of kplan ${version} ${passed ? 'passed every test' : 'failed'}. It took ${Math.ceil(minutes)} minutes on ${availableParallelism()} cores, with Node.js ${process.versions.node},`,
+  `This run of kplan ${version} ${passed ? 'passed every test' : 'failed'}. It took ${minutes.toFixed(1)} minutes on ${availableParallelism()} cores, with Node.js ${process.versions.node},`,
   `${SERVICES.registry.download?.title} and ${SERVICES.connect.download?.title}.`,
   ...(minutes > MINUTES
     ? [`No further round began after minute ${MINUTES}, so a count can be below its setting.`]

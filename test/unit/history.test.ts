@@ -136,7 +136,7 @@ test('the log shows what a newer kplan recorded, and keeps its text harmless', (
     scope: SCOPE,
     principal: text,
     changes,
-    spent: [{ subject: text }],
+    spent: [{ subject: text, lastDay: '2027-01-31' }],
   };
   const log = { applies: [entry], findings: [] } as unknown as Log;
   for (const output of [renderLogs([log], plain), renderLogsMarkdown([log])]) {

@@ -71,15 +71,13 @@ export class History {
   /** Those spent in the last 90 days, and any older one that has not expired. */
   spent(now: number): SpentConsent[] {
     const [oldest, today] = [oldestKept(now), dayOf(now)];
-    return [...this.consents.values()].filter(
-      ({ time, consent }) => time >= oldest || (consent.lastDay ?? '') >= today,
-    );
+    return [...this.consents.values()].filter(({ time, consent }) => time >= oldest || consent.lastDay >= today);
   }
 
   spend(consents: readonly RecordedConsent[], id: string, time: string): void {
     for (const consent of consents) {
       // The first to spend it stays, so that a later apply cannot give it back.
-      if (!this.spentBy(consent) || !consent.lastDay) this.consents.set(consentKey(consent), { consent, id, time });
+      if (!this.spentBy(consent)) this.consents.set(consentKey(consent), { consent, id, time });
     }
   }
 
