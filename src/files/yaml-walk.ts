@@ -90,7 +90,7 @@ export class Walk {
     const { size, deepest } = this;
     this.deepest = depth;
     this.position = event.anchorEnd;
-    const node = { ...this.content(event, depth), anchored: true };
+    const node = { anchored: true, ...this.content(event, depth) };
     const name = this.text.slice(event.anchorStart, event.anchorEnd);
     this.anchors.set(name, { node, size: this.size - size, height: this.deepest - depth });
     this.deepest = Math.max(deepest, this.deepest);
@@ -124,7 +124,7 @@ export class Walk {
       const message = `The aliases of this file expand past its limit of ${budget} values`;
       fail('limit', message, { ...at(origin), hint: 'Share settings through profiles instead' });
     }
-    return { ...anchor.node, alias };
+    return { alias, ...anchor.node };
   }
 
   private scalar(event: ScalarEvent): YamlScalar {
@@ -185,7 +185,8 @@ export class Walk {
       return;
     }
     for (const [name, entry] of source.entries) {
-      if (!entries.has(name)) entries.set(name, entry.merged ? entry : { ...entry, merged: true });
+      if (!entries.has(name))
+        entries.set(name, entry.merged ? entry : { key: entry.key, value: entry.value, merged: true });
     }
   }
 
