@@ -50,6 +50,6 @@ allow:
   - loss: data-loss
     change: retention.ms=30d..7d
     resources: [depot.orders]
-    clusters: [ANVx5_1yqYy-vQYq7Aw4Tg]
+    clusters: [AG-Az9NrR5V9-ZUTT1N5NQ]
     until: 2027-02-03
     reason: Orders are archived
