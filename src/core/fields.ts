@@ -1,6 +1,6 @@
-import { remembering } from './group-by.ts';
 import type { FieldPath, FieldWording } from './kind.ts';
 import type { Change, Field, Finding, Source } from './plan.ts';
+import { remembering } from './remember.ts';
 
 export function fieldAt(change: Change | undefined, path: FieldPath): Field | undefined {
   return change?.fields.find((field) => field.path === path);

@@ -36,6 +36,6 @@ export function describeSource(source: Source): string {
   return `${source.file}:${source.line}:${source.column}`;
 }
 
-export function describeOrigin({ file, offset }: Origin): string {
-  return describeSource(file.locate(offset));
+export function describeOrigin(origin: Origin): string {
+  return describeSource(locate(origin));
 }

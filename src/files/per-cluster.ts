@@ -1,6 +1,6 @@
 // `only` and `overrides`: what of an entry holds on the chosen cluster.
 
-import { describeSource } from '../core/source.ts';
+import { describeOrigin } from '../core/source.ts';
 import { clustersNamedBy } from './cluster-names.ts';
 import { child, entriesOf, isBlank, isNull, itemsOf, type YamlEntry, type YamlNode } from './nodes.ts';
 import type { Reader } from './reader.ts';
@@ -63,7 +63,7 @@ export function overridesIn(
   for (const [index, later] of byGlob.entries()) {
     for (const earlier of byGlob.slice(0, index)) {
       for (const [{ key: first }, { key }] of disputes(earlier, later, exact, isLayered)) {
-        const place = describeSource(first.file.locate(first.offset));
+        const place = describeOrigin(first);
         const message = `Two globs match cluster ${cluster} and disagree on \`${key.text}\`; the other is at ${place}`;
         reader.report('cluster', message, key, `Narrow one of them, or set it in an override named ${cluster}`);
       }

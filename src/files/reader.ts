@@ -3,7 +3,7 @@ import type { Code } from '../core/codes.ts';
 import type { SecretRef } from '../core/desired.ts';
 import { error } from '../core/finding.ts';
 import type { Finding } from '../core/plan.ts';
-import { at, describeSource, type Origin, type SourceFile, type Written } from '../core/source.ts';
+import { at, describeOrigin, type Origin, type SourceFile, type Written } from '../core/source.ts';
 import { limitedSuggest, type suggest } from '../core/suggest.ts';
 import { digits } from '../core/words.ts';
 import { MAX_FILLED_TOTAL, MAX_FILLED_VALUE } from './limits.ts';
@@ -74,7 +74,7 @@ export class Reader {
   }
 
   duplicate(what: string, first: Origin, second: Origin, hint = 'Keep one of them'): undefined {
-    const place = describeSource(first.file.locate(first.offset));
+    const place = describeOrigin(first);
     return this.report('duplicate', `${what} is declared twice; the first is at ${place}`, second, hint);
   }
 

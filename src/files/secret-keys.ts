@@ -1,4 +1,4 @@
-import { remembering } from '../core/group-by.ts';
+import { remembering } from '../core/remember.ts';
 
 const SECRET_WORDS = [
   'pa?s+wo?r?d|pwd|passphrase|secret|licen[sc]e|token|(?<!(?:use|default)[._])credentials?',

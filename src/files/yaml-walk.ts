@@ -11,9 +11,9 @@ import {
 } from 'js-yaml';
 import type { Code } from '../core/codes.ts';
 import { error, fail, KplanError } from '../core/finding.ts';
-import { remembering } from '../core/group-by.ts';
 import type { Finding } from '../core/plan.ts';
-import { at, describeSource, type SourceFile } from '../core/source.ts';
+import { remembering } from '../core/remember.ts';
+import { at, describeOrigin, type SourceFile } from '../core/source.ts';
 import { aliasBudget, MAX_DEPTH, MAX_FAULTS, tooManyFaults } from './limits.ts';
 import {
   isNull,
@@ -174,7 +174,7 @@ export class Walk {
     }
     const { offset } = key.alias ?? key;
     const name = isQuotable(key) ? `The key ${key.text}` : 'This key';
-    const message = `${name} is given twice; the first is at ${describeSource(this.file.locate(first.key.offset))}`;
+    const message = `${name} is given twice; the first is at ${describeOrigin(first.key)}`;
     this.report('duplicate', message, offset, 'Keep one of them, or join the two');
   }
 

@@ -60,7 +60,10 @@ export class Guard implements WriteGuard {
     return this.held?.signal;
   }
 
-  /** Takes the lock and opens the journal, the first time that it is called. True if it asked for the lock, since what was read before may then be stale. */
+  /**
+   * Takes the lock and opens the journal, the first time that it is called. True if it asked for the lock, since what
+   * was read before may then be stale.
+   */
   async enter(onEntering?: () => void): Promise<boolean> {
     const { cluster, options } = this;
     const { lock, journal } = options;

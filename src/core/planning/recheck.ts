@@ -24,7 +24,7 @@ function remainder(kinds: Kinds, planned: readonly Change[], state: State): Diff
   const diff: Diff = { changes: [], findings: [] };
   for (const [change, view] of kinds.views(planned, state)) {
     const { wording, planning } = kinds.of(change);
-    const label = changeKey(change);
+    const label = `${change.kind} ${change.name}`;
     if (!view.known) {
       diff.findings.push(unreadable(label, view, about(change)));
       continue;
@@ -128,7 +128,7 @@ export async function recheck(
   const mismatches =
     desired && differing.length === 0 ? badlyChosen(kinds, left.changes, desired, state, options) : differing;
   const noLongerYielded = (change: Change): Finding =>
-    stale(change, `The files no longer yield what this plan holds for ${changeKey(change)}`);
+    stale(change, `The files no longer yield what this plan holds for ${change.kind} ${change.name}`);
   if (mismatches.length > 0) return refuse(mismatches.map(noLongerYielded));
 
   const made = saved.changes.length - left.changes.length;

@@ -1,7 +1,7 @@
 import type { Desired } from '../../core/desired.ts';
 import { inTurns } from '../../core/in-turns.ts';
 import type { ParseContext } from '../../core/kind.ts';
-import { describeSource, type Origin } from '../../core/source.ts';
+import { describeOrigin, type Origin } from '../../core/source.ts';
 import type { Needs } from '../../core/state.ts';
 import { readMetadata } from '../../files/metadata.ts';
 import { child, entriesOf, given, itemsOf, type YamlEntry } from '../../files/nodes.ts';
@@ -77,7 +77,7 @@ export function refuseIfDeleted(
 ): void {
   const principal = access.principals.get(name);
   if (!principal?.deleted) return;
-  const place = describeSource(principal.origin.file.locate(principal.origin.offset));
+  const place = describeOrigin(principal.origin);
   reader.report('duplicate', `${name} is deleted at ${place}, but has ${what} here`, origin, 'Remove one of the two');
 }
 

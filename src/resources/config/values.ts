@@ -1,5 +1,5 @@
 import type { Code } from '../../core/codes.ts';
-import { remembering } from '../../core/group-by.ts';
+import { remembering } from '../../core/remember.ts';
 import { formatBytes, formatDuration, parseBytes, parseDuration, parseInteger } from '../../core/units.ts';
 import { listOf } from '../../core/words.ts';
 import { INTEGER_BROKER_KEYS } from './broker-keys.ts';
