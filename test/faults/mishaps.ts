@@ -141,9 +141,9 @@ const rivals: Mishap = async (bed, turn, dice) => {
   for (const result of results) await turn.expectTrue(result, { rival: true });
 };
 
-/** Under a rate that is far too low, the wait is interrupted. */
+/** The rate is low enough that one partition overdraws it for seconds, so a busy machine cannot outlast the wait. */
 const mutationQuota =
-  (rate: number): Mishap =>
+  (rate: number, { interrupts = false } = {}): Mishap =>
   async (bed, turn) => {
     const limit = (value: number | null) =>
       bed.java.alterQuota({ user: 'applier' }, { controller_mutation_rate: value });
@@ -152,8 +152,8 @@ const mutationQuota =
     const { child, output, result } = bed.apply(ALLOW);
     try {
       await eventually(() => output.stderr.includes('mutation quota'));
-      if (rate < 1) child.kill('SIGINT');
-      expect((await result).status, output.stdout).toBe(rate < 1 ? 1 : 0);
+      if (interrupts) child.kill('SIGINT');
+      expect((await result).status, output.stdout).toBe(interrupts ? 1 : 0);
     } finally {
       await limit(null);
     }
@@ -181,6 +181,6 @@ export const MISHAPS: Record<string, Mishap> = {
   'the controller crashes': outage('killBroker', 'controller'),
   'the controller restarts': outage('stopBroker', 'controller', true),
   'two applies at once': rivals,
-  'controller_mutation_rate, waited out': mutationQuota(1),
-  'controller_mutation_rate, interrupted': mutationQuota(0.01),
+  'controller_mutation_rate, waited out': mutationQuota(0.2),
+  'controller_mutation_rate, interrupted': mutationQuota(0.01, { interrupts: true }),
 };
