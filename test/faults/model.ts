@@ -81,7 +81,10 @@ class Model {
 
   private async expectGuardedRecords() {
     for (const [name, offset] of this.guarded) {
-      expect(this.keeps(name), `${name} would lose records that nobody gave up`).toBe(true);
+      // A short retention on a broker without a replica takes nothing, and a move to it is judged in its own round.
+      const hosts = this.now[`topic ${name}`]?.replicas.flat();
+      const story = `${name} would lose records that nobody gave up, in ${JSON.stringify(this.now)}`;
+      expect(hosts && keeps(this.now, name, RECORD_AGE_MS, hosts), story).toBe(true);
       expect((await this.bed.java.offsets(name))[0].earliest, `${name} lost records`).toBeLessThanOrEqual(offset);
     }
   }
