@@ -201,7 +201,7 @@ const importAll: Scenario = {
 };
 
 /** The brokers take longer over this than the limit that suits other cases. */
-const LONGER_LIMIT = 6;
+const LONGER_LIMIT = 18;
 
 /** Putting the estate back would take as long as a run, so each run raises the value again, and this case comes last. */
 const alterAll: Scenario = {
