@@ -70,6 +70,11 @@ export function unreadable(what: string, gap: Unknown, rest: Rest = {}): Finding
   return error(code, `Cannot read ${what}: ${gap.detail}`, rest);
 }
 
+/** The detail of a loss that is reported only because this could not be read. */
+export function assumesTheWorst({ detail }: Unknown): string {
+  return `This assumes the worst: ${detail}`;
+}
+
 /** The way around a server that is down, for the rest of a plan. */
 export function targetHint({ why }: Unknown): string | undefined {
   return why === 'no-answer' ? 'Until it is back, name other resources with --target to plan or apply them' : undefined;

@@ -1,6 +1,7 @@
 type Units = readonly (readonly [name: string, size: bigint])[];
 
 export const DAY_MS = 86_400_000;
+export const WEEK_MS = 7 * DAY_MS;
 
 const TIME_UNITS: Units = [
   ['d', 86_400_000n],

@@ -1,8 +1,9 @@
 import { createReadStream, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fail } from '../core/finding.ts';
 import { byText } from '../core/words.ts';
 import { MAX_FILE_BYTES, tooLarge } from './limits.ts';
+import { shownPath } from './paths.ts';
 
 export interface SourceText {
   /** As shown: relative to the working folder, with forward slashes. */
@@ -66,7 +67,7 @@ class SourceCollector {
   }
 
   async add(path: string, from = path): Promise<void> {
-    const name = relative(this.cwd, path).replaceAll(sep, '/') || '.';
+    const name = shownPath(this.cwd, path) || '.';
     try {
       const stats = statSync(path, { bigint: true });
       const identity = `${stats.dev}:${stats.ino || realpathSync(path)}`;

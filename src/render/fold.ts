@@ -24,7 +24,7 @@ export function takesUnread({ impact }: Finding): boolean {
   return Boolean(impact?.records && impact.groups?.length);
 }
 
-function findingKey(finding: Finding): unknown[] {
+function findingShape(finding: Finding): unknown[] {
   const { code, level, allowed, reason, hint } = finding;
   return [code, level, allowed, reason, hint, gistOf(finding), takesUnread(finding)];
 }
@@ -52,7 +52,7 @@ function itemKey(item: Item, keepsPlaces: boolean): string {
   const places = findings.map(
     ({ level, source }) => (keepsPlaces || level === 'error' || (isAlone(item) && isApart)) && source,
   );
-  const shapes = [changes.map(changeShape), metadata && changeShape(metadata), findings.map(findingKey)];
+  const shapes = [changes.map(changeShape), metadata && changeShape(metadata), findings.map(findingShape)];
   return JSON.stringify([kind, isApart && [name], shapes, places]);
 }
 

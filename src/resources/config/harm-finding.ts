@@ -1,4 +1,4 @@
-import { blocked, warning } from '../../core/finding.ts';
+import { assumesTheWorst, blocked, warning } from '../../core/finding.ts';
 import type { Unknown } from '../../core/known.ts';
 import type { Finding } from '../../core/plan.ts';
 import { type Shift, shiftDetail, shiftWords } from './shift.ts';
@@ -26,6 +26,6 @@ export function harmFinding(
   const message = `${words} ${effect}${whom}`;
   if (harm.mild) return warning(harm.loss, message, subject);
   const doubt = gap ?? shift.gap;
-  const details = doubt && [`This assumes the worst: ${doubt.detail}`];
+  const details = doubt && [assumesTheWorst(doubt)];
   return blocked(harm.loss, subject.resource, detail, message, { ...subject, details });
 }

@@ -4,7 +4,7 @@ import { type Group, unreadIn } from '../../backends/kafka/groups/read.ts';
 import { probeAnyTopic } from '../../backends/kafka/metadata.ts';
 import type { CheckContext, Measuring } from '../../core/check.ts';
 import { about } from '../../core/fields.ts';
-import { blocked, withDetail } from '../../core/finding.ts';
+import { assumesTheWorst, blocked, withDetail } from '../../core/finding.ts';
 import { groupBy } from '../../core/group-by.ts';
 import { assuming, type Known, OFFLINE, surely, UNREAD, type Unknown } from '../../core/known.ts';
 import type { Change, Field, Finding } from '../../core/plan.ts';
@@ -110,7 +110,7 @@ function deletionLosses(change: Change, { before, changes }: CheckContext, hidde
     const impact = gap ? undefined : { records: sum(affected.map((total) => total[loss])) };
     return withDetail(
       blocked(loss, change.name, 'delete', message, { ...about(change), impact }),
-      gap && `This assumes the worst: ${gap.detail}`,
+      gap && assumesTheWorst(gap),
     );
   });
 }

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../core/units.ts';
+import { WEEK_MS } from '../../core/units.ts';
 import {
   type Breakage,
   becomes,
@@ -17,7 +17,6 @@ import { hasPolicy } from './retention.ts';
 const KIB = 1024;
 const MIB = KIB * KIB;
 const MINUTE = 60_000;
-const WEEK = 7 * DAY_MS;
 
 const BECOMES_COMPACTED: Harm = {
   loss: 'refused-writes',
@@ -73,9 +72,9 @@ const CLEANER_DELAY = 30 * MINUTE;
 /** Whether one partition that is written all the time gets that many segments within a week. */
 function floodsWithSegments(rollMs: number, beside: ConfigValues): boolean {
   const policy = beside('cleanup.policy');
-  const retention = hasPolicy(policy, 'delete') === false ? -1 : Number(beside('retention.ms') ?? WEEK);
-  const merged = hasPolicy(policy, 'compact') ? CLEANER_DELAY + Number(beside('min.compaction.lag.ms') ?? 0) : WEEK;
-  return Math.min(retention < 0 ? WEEK : retention, merged, WEEK) / rollMs > MOST_SEGMENTS;
+  const retention = hasPolicy(policy, 'delete') === false ? -1 : Number(beside('retention.ms') ?? WEEK_MS);
+  const merged = hasPolicy(policy, 'compact') ? CLEANER_DELAY + Number(beside('min.compaction.lag.ms') ?? 0) : WEEK_MS;
+  return Math.min(retention < 0 ? WEEK_MS : retention, merged, WEEK_MS) / rollMs > MOST_SEGMENTS;
 }
 
 const ROLLS_TOO_OFTEN: Omit<Breakage, 'when'> = {

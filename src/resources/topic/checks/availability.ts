@@ -1,4 +1,4 @@
-import { blocked, warning } from '../../../core/finding.ts';
+import { assumesTheWorst, blocked, warning } from '../../../core/finding.ts';
 import type { Finding } from '../../../core/plan.ts';
 import { count } from '../../../core/words.ts';
 import { isDown } from '../../broker/index.ts';
@@ -83,7 +83,7 @@ function riskOf(touched: Touched): Risk[] {
     if (written.known && !written.value)
       return [warning('availability', `${words} ${effect}; the topic has never been written to`, subject)];
     const gap = (minimum.after === undefined && minimum.gap) || (written.known ? undefined : written);
-    const details = gap && [`This assumes the worst: ${gap.detail}`];
+    const details = gap && [assumesTheWorst(gap)];
     return [
       blocked('availability', topic.name, detail, `${words} ${effect}${ending}`, {
         ...subject,

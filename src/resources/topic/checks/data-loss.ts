@@ -1,6 +1,7 @@
 import { blocked, warning, withDetail } from '../../../core/finding.ts';
 import { assuming, possibly, type Unknown, unknown } from '../../../core/known.ts';
 import type { Finding } from '../../../core/plan.ts';
+import { WEEK_MS } from '../../../core/units.ts';
 import { listOf } from '../../../core/words.ts';
 import { CONFIG, shiftDetail, shiftWords } from '../../config/index.ts';
 import { effectiveValues, unseenDefaults } from '../effective.ts';
@@ -9,7 +10,7 @@ import { brokersWithNewRole } from '../routes.ts';
 import { isTiered } from '../sizes.ts';
 import type { Touched } from '../touched.ts';
 import { exposureOf, onsetOf } from './exposure.ts';
-import { type Risk, type RiskCheck, recordsHeld, type TopicContents, WEEK_MS } from './risk.ts';
+import { type Risk, type RiskCheck, recordsHeld, type TopicContents } from './risk.ts';
 
 const REMOTE_SIZE = unknown('unsupported', 'Kafka tells only the local size of a tiered topic');
 const OTHER_DEFAULT =

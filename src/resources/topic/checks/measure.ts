@@ -5,6 +5,7 @@ import { valueAt } from '../../../core/group-by.ts';
 import { type Known, OFFLINE, UNREAD, type Unknown, unknown } from '../../../core/known.ts';
 import type { Finding } from '../../../core/plan.ts';
 import type { State } from '../../../core/state.ts';
+import { WEEK_MS } from '../../../core/units.ts';
 import { isDown } from '../../broker/index.ts';
 import { MIN_ISR } from '../../config/index.ts';
 import { effectiveMinIsr } from '../effective.ts';
@@ -12,7 +13,7 @@ import { type OffsetQuery, readOffsets } from '../read-offsets.ts';
 import { readSizes } from '../replicas/read.ts';
 import { partitionSizes, type ReplicaSizes } from '../sizes.ts';
 import { hostsOf, type TopicState } from '../state.ts';
-import { type Risk, type TopicContents, WEEK_MS, whyNotEmpty } from './risk.ts';
+import { type Risk, type TopicContents, whyNotEmpty } from './risk.ts';
 
 type Measured = Pick<Risk, 'topic' | 'age' | 'window'>;
 
@@ -69,6 +70,7 @@ export async function measure(
     earliest: ask(topic, 'earliest'),
     latest: ask(topic, 'latest'),
     boundary: ask(topic, age === undefined ? 'latest' : now - age),
+    // A cut is judged a week ahead, so that its verdict does not flip between review and merge.
     boundaryAhead: age === undefined ? -1 : ask(topic, now + WEEK_MS - age),
     recent: window === undefined ? -1 : ask(topic, now - window),
     firstTimes: age === undefined && topic.id ? -1 : ask(topic, 0, true),

@@ -1,7 +1,7 @@
 import { liveMembers } from '../../../backends/kafka/groups/read.ts';
 import type { Check } from '../../../core/check.ts';
 import { about, fieldAt } from '../../../core/fields.ts';
-import { blocked, error, warning } from '../../../core/finding.ts';
+import { assumesTheWorst, blocked, error, warning } from '../../../core/finding.ts';
 import type { Finding } from '../../../core/plan.ts';
 import { count, listOf } from '../../../core/words.ts';
 import { hasPolicy, shiftsOf, unanswered } from '../retention.ts';
@@ -34,7 +34,7 @@ function keyOrder({ topic, next, before, after, routes, about }: Touched, conten
     `Keys will map to other partitions of this ${gap ? 'possibly ' : ''}compacted topic, so old values among ${stored} will never be replaced or deleted`;
   const message = among(records.known ? `its ${count(records.value, 'record')}` : 'its records');
   const details = records.known
-    ? gap && [`This assumes the worst: ${gap.detail}`]
+    ? gap && [assumesTheWorst(gap)]
     : [`The number of records cannot be measured: ${records.detail}`];
   return blocked('key-order', topic.name, `partitions=${topic.partitionCount}..${next.partitionCount}`, message, {
     ...about('partitions'),

@@ -3,13 +3,10 @@ import type { Listing } from '../../../backends/kafka/metadata.ts';
 import type { CheckContext } from '../../../core/check.ts';
 import { type Known, known, type Unknown, unknown } from '../../../core/known.ts';
 import type { Finding } from '../../../core/plan.ts';
-import { DAY_MS, roughBytes } from '../../../core/units.ts';
+import { roughBytes } from '../../../core/units.ts';
 import { sum } from '../../../core/words.ts';
 import type { TopicState } from '../state.ts';
 import type { Touched } from '../touched.ts';
-
-/** How far ahead a cut is judged, so that its verdict does not flip between review and merge. */
-export const WEEK_MS = 7 * DAY_MS;
 
 /** What a topic holds now and who reads it. Lists are indexed by partition. */
 export interface TopicContents {
